@@ -1,0 +1,40 @@
+# Shortcuts for Debian 12 that install what is missing. The build itself is CMake's.
+
+BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev libelf-dev libdw-dev \
+	libxxhash-dev libzydis-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
+TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux
+LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck
+
+JOBS = $(shell nproc)
+C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests)
+
+.PHONY: all setup demo test lint format
+
+all: setup
+	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
+	cmake --build build/release -j $(JOBS) -- --no-print-directory --silent
+
+setup:
+	@scripts/install-packages $(BUILD_PACKAGES)
+
+demo: all
+	examples/run sqlite
+
+test: setup
+	@scripts/install-packages $(TEST_PACKAGES)
+	$(MAKE) --no-print-directory all
+	cmake -S . -B build/sanitize -DTURBOPROP_STRICT=ON -DTURBOPROP_SANITIZE=ON --log-level=WARNING
+	cmake --build build/sanitize -j $(JOBS) -- --no-print-directory --silent
+	ctest --test-dir build/release -j $(JOBS) --output-on-failure
+	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
+
+lint: setup
+	@scripts/install-packages $(TEST_PACKAGES) $(LINT_PACKAGES)
+	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
+	clang-format-22 --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
+	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+format:
+	clang-format-22 -i $(C_FILES)

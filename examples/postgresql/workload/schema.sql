@@ -1,0 +1,11 @@
+CREATE TABLE customers (id int PRIMARY KEY, name text NOT NULL, region int NOT NULL, balance numeric(12, 2) NOT NULL);
+CREATE TABLE products (id int PRIMARY KEY, title text NOT NULL, category int NOT NULL, price numeric(8, 2) NOT NULL, stock int NOT NULL);
+CREATE TABLE orders (id serial PRIMARY KEY, customer int NOT NULL, product int NOT NULL, quantity int NOT NULL, placed timestamp NOT NULL);
+CREATE TABLE payments (customer int NOT NULL, amount numeric(8, 2) NOT NULL, note text);
+INSERT INTO customers SELECT i, 'customer ' || i, i % 50, i % 1000 FROM generate_series(1, 20000) i;
+INSERT INTO products SELECT i, 'product ' || i, i % 100, i % 500 + 0.99, 1000 FROM generate_series(1, 5000) i;
+INSERT INTO orders (customer, product, quantity, placed) SELECT i * 7919 % 20000 + 1, i * 4099 % 5000 + 1, i % 9 + 1, timestamp '2020-01-01' + i * interval '7 minutes' FROM generate_series(1, 60000) i;
+CREATE INDEX ON customers (name text_pattern_ops);
+CREATE INDEX ON orders (customer);
+CREATE INDEX ON orders (product);
+VACUUM ANALYZE;

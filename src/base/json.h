@@ -1,0 +1,20 @@
+// Jansson, with files that are written by rename and errors that stop the program.
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+json_t *json_read(const char *path);
+void json_write(const char *path, const json_t *value);
+
+// Paths and commands are bytes, not always UTF-8. These carry any bytes through a JSON file.
+json_t *json_bytes(const char *bytes);
+char *json_bytes_value(const json_t *value);
+json_t *json_bytes_list(const GPtrArray *strings);
+GPtrArray *json_bytes_list_value(const json_t *list);
+
+// A string for people to read: bytes that are not UTF-8 become U+FFFD.
+json_t *json_text(const char *bytes);
+
+const char *json_string_at(const json_t *object, const char *key);
+double json_number_at(const json_t *object, const char *key);

@@ -1,0 +1,40 @@
+// Running other programs.
+#pragma once
+
+#include <glib.h>
+
+struct command {
+  const char *const *argv;
+  const char *directory;    // NULL: the current one
+  char *const *environment; // NULL: ours
+  const char *log;          // appended to by both output streams; the input is then empty
+  int output, errors;       // descriptors for the two streams, if above zero
+};
+
+struct outcome {
+  int status; // as a shell gives it: 128 + N for signal N, 127 for a program that cannot start
+  double wall_seconds;
+};
+
+#define SHELL_LINE(line) ((const char *const[]){"/bin/sh", "-c", line, NULL})
+
+struct outcome command_run(const struct command *command);
+
+// Stops the program unless the command succeeds. `command->log` must be set.
+struct outcome command_require(const struct command *command, const char *what, const char *cure);
+
+// Stops the program with `cause`, the command, the end of its log, and `cure`.
+_Noreturn void command_fail(const struct command *command, const char *cause, const char *cure);
+
+// Runs a command and returns its standard output, or NULL if it failed. Its errors go to `command->log`,
+// or nowhere.
+char *command_output(const struct command *command);
+
+// A nameless file to give a command as a stream, and everything that was written to one, which it closes.
+int capture_open(void);
+char *capture_finish(int descriptor);
+
+int shell_status(int wait_status);
+
+// From now on, the commands that this process starts end when it does, even if it is killed.
+void process_guard_children(void);

@@ -1,0 +1,199 @@
+#include "elf/binary.h"
+
+#include "base/arrays.h"
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char *read_build_id(const struct binary *binary) {
+  GString *id = g_string_new(NULL);
+  for (size_t i = 0; i < binary->segment_count && !id->len; i++) {
+    const Elf64_Phdr *segment = &binary->segments[i];
+    if (segment->p_type != PT_NOTE)
+      continue;
+    Elf_Data *notes = elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset, segment->p_filesz,
+                                           segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+    GElf_Nhdr note;
+    size_t name = 0, description = 0;
+    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &description));) {
+      const uint8_t *bytes = notes->d_buf;
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(bytes + name, "GNU", 4) == 0)
+        for (size_t k = 0; k < note.n_descsz; k++)
+          g_string_append_printf(id, "%02x", bytes[description + k]);
+    }
+  }
+  return g_string_free(id, FALSE);
+}
+
+// Returns what is wrong with the file, or NULL.
+static const char *load(struct binary *binary) {
+  int descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0)
+    return g_strerror(errno);
+  elf_version(EV_CURRENT);
+  binary->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+  if (binary->elf)
+    binary->bytes = (const uint8_t *)elf_rawfile(binary->elf, &binary->size);
+  close(descriptor);
+  if (binary->bytes && binary->size > 2 && memcmp(binary->bytes, "#!", 2) == 0)
+    return "it is a script. Name the compiled program that it runs";
+  if (!binary->bytes || elf_kind(binary->elf) != ELF_K_ELF)
+    return "it is not an ELF file. Name an executable or a shared library";
+  binary->header = elf64_getehdr(binary->elf);
+  if (!binary->header || binary->header->e_ident[EI_DATA] != ELFDATA2LSB)
+    return "only 64-bit little-endian ELF files are supported";
+  if (binary->header->e_type != ET_EXEC && binary->header->e_type != ET_DYN)
+    return "it is not linked. Name an executable or a shared library";
+  binary->segments = elf64_getphdr(binary->elf);
+  if (!binary->segments || elf_getphdrnum(binary->elf, &binary->segment_count) != 0 ||
+      binary->header->e_shoff >= binary->size)
+    return "it is damaged or cut short. Build or copy it again";
+  binary->build_id = read_build_id(binary);
+  return NULL;
+}
+
+static struct binary *open_or_explain(const char *path, const char **problem) {
+  struct binary *binary = g_new0(struct binary, 1);
+  binary->path = g_strdup(path);
+  *problem = load(binary);
+  if (!*problem)
+    return binary;
+  binary_close(binary);
+  return NULL;
+}
+
+struct binary *binary_open(const char *path) {
+  const char *problem = NULL;
+  struct binary *binary = open_or_explain(path, &problem);
+  if (!binary)
+    fatal("cannot use %s: %s.", path, problem);
+  return binary;
+}
+
+struct binary *binary_try_open(const char *path) {
+  const char *problem = NULL;
+  return open_or_explain(path, &problem);
+}
+
+void binary_close(struct binary *binary) {
+  elf_end(binary->elf);
+  g_free(binary->build_id);
+  g_free(binary->path);
+  g_free(binary);
+}
+
+char *build_id_of(const char *path) {
+  g_autoptr(binary_t) binary = binary_try_open(path);
+  return g_strdup(binary ? binary->build_id : "");
+}
+
+Elf_Scn *elf_find_section(Elf *elf, const char *name) {
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0)
+    return NULL;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) && g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
+      return section;
+  }
+  return NULL;
+}
+
+struct cursor section_bytes(Elf_Scn *section) {
+  Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+  if (!data || !data->d_buf)
+    return (struct cursor){.data = (const uint8_t *)""};
+  return (struct cursor){.data = data->d_buf, .size = data->d_size};
+}
+
+const Elf64_Phdr *binary_find_segment(const struct binary *binary, uint32_t type) {
+  for (size_t i = 0; i < binary->segment_count; i++)
+    if (binary->segments[i].p_type == type)
+      return &binary->segments[i];
+  return NULL;
+}
+
+struct cursor binary_bytes_at(const struct binary *binary, uint64_t address) {
+  for (size_t i = 0; i < binary->segment_count; i++) {
+    const Elf64_Phdr *segment = &binary->segments[i];
+    uint64_t offset = address - segment->p_vaddr;
+    if (segment->p_type == PT_LOAD && offset < segment->p_filesz && segment->p_offset <= binary->size &&
+        segment->p_filesz <= binary->size - segment->p_offset)
+      return (struct cursor){.data = binary->bytes + segment->p_offset + offset,
+                             .size = segment->p_filesz - offset};
+  }
+  return (struct cursor){.data = binary->bytes};
+}
+
+const Elf64_Dyn *binary_dynamic(const struct binary *binary, size_t *count) {
+  *count = 0;
+  const Elf64_Phdr *segment = binary_find_segment(binary, PT_DYNAMIC);
+  if (!segment)
+    return NULL;
+  struct cursor bytes = binary_bytes_at(binary, segment->p_vaddr);
+  const Elf64_Dyn *entries = (const Elf64_Dyn *)bytes.data;
+  while (*count < bytes.size / sizeof *entries && entries[*count].d_tag != DT_NULL)
+    ++*count;
+  return entries;
+}
+
+const Elf64_Dyn *binary_dynamic_entry(const struct binary *binary, int64_t tag) {
+  size_t count = 0;
+  const Elf64_Dyn *entries = binary_dynamic(binary, &count);
+  for (size_t i = 0; i < count; i++)
+    if (entries[i].d_tag == tag)
+      return &entries[i];
+  return NULL;
+}
+
+const char *binary_dynamic_string(const struct binary *binary, const Elf64_Dyn *entry) {
+  const Elf64_Dyn *table = binary_dynamic_entry(binary, DT_STRTAB);
+  struct cursor bytes = binary_bytes_at(binary, table ? table->d_un.d_ptr + entry->d_un.d_val : UINT64_MAX);
+  if (!memchr(bytes.data, 0, bytes.size))
+    fatal("cannot use %s: its dynamic section is damaged. Build or copy it again.", binary->path);
+  return (const char *)bytes.data;
+}
+
+bool binary_is_library(const struct binary *binary) {
+  const Elf64_Dyn *flags = binary_dynamic_entry(binary, DT_FLAGS_1);
+  return binary->header->e_type == ET_DYN && !(flags && flags->d_un.d_val & DF_1_PIE);
+}
+
+bool binary_is_instrumented(const struct binary *binary) {
+  return section_bytes(elf_find_section(binary->elf, "__llvm_prf_cnts")).size > 0;
+}
+
+unsigned binary_clang_version(const struct binary *binary) {
+  static const char prefix[] = "clang version ";
+  struct cursor comment = section_bytes(elf_find_section(binary->elf, ".comment"));
+  const char *found = memmem(comment.data, comment.size, prefix, strlen(prefix));
+  if (!found || comment.data[comment.size - 1] != '\0')
+    return 0;
+  return (unsigned)strtoul(found + strlen(prefix), NULL, 10);
+}
+
+static int compare_symbols(const void *left, const void *right) {
+  const struct symbol *a = left, *b = right;
+  return a->address != b->address ? COMPARE(a->address, b->address) : strcmp(a->name, b->name);
+}
+
+GArray *binary_functions(const struct binary *binary) {
+  GArray *functions = array_new(struct symbol);
+  Elf_Scn *table = elf_find_section(binary->elf, ".symtab");
+  GElf_Shdr header;
+  Elf_Data *data = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+  GElf_Sym symbol;
+  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+    if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+      continue;
+    const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
+    if (name && *name)
+      array_add(functions, struct symbol, name, symbol.st_value, symbol.st_size);
+  }
+  g_array_sort(functions, compare_symbols);
+  return functions;
+}

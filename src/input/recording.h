@@ -1,0 +1,9 @@
+// The file that `turboprop record` writes. docs/formats.md defines it.
+#pragma once
+
+#include "elf/binary.h"
+#include "input/branches.h"
+
+GString *recording_begin(void);
+void recording_add(GString *recording, const struct binary *binary, const struct branches *branches);
+void recording_end(GString *recording);

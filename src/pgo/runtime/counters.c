@@ -1,0 +1,111 @@
+// Linked into each instrumented binary, in place of the start-up code of clang's profile runtime, which loses
+// the counts on _exit, exec and SIGTERM, counts twice after fork, and cannot share a file between users.
+// turboprop compiles this with COUNTERS_FOLDER defined.
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the profile runtime and the linker's --wrap choose these names
+void __llvm_profile_set_filename(const char *pattern);
+int __llvm_profile_write_file(void);
+void __llvm_profile_reset_counters(void);
+_Noreturn void __real__exit(int status);
+int __real_execve(const char *path, char *const argv[], char *const environment[]);
+int __real_execv(const char *path, char *const argv[]);
+int __real_execvp(const char *name, char *const argv[]);
+
+static pid_t owner; // of the counters: a child of vfork shares them, and must leave them alone
+static bool tallied, exiting;
+static struct sigaction earlier_action;
+
+// One letter for each start and each save, so that processes that were killed can be counted.
+static void tally(char letter) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%u.tally", COUNTERS_FOLDER, geteuid());
+  int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+  if (descriptor >= 0 && write(descriptor, &letter, 1) >= 0)
+    close(descriptor);
+}
+
+static void save(void) {
+  if (getpid() != owner)
+    return;
+  int saved_errno = errno;
+  mode_t saved_mask = umask(022);
+  char pattern[PATH_MAX];
+  snprintf(pattern, sizeof pattern, "%s/%u-%%4m.profraw", COUNTERS_FOLDER, geteuid());
+  __llvm_profile_set_filename(pattern);
+  if (__llvm_profile_write_file() == 0 && !tallied)
+    tally('-');
+  tallied = true;
+  __llvm_profile_reset_counters();
+  umask(saved_mask);
+  errno = saved_errno;
+}
+
+static void after_fork(void) {
+  owner = getpid();
+  tallied = false;
+  __llvm_profile_reset_counters();
+}
+
+// Each instrumented library has installed this in turn, so the signal passes through all of them.
+static void on_termination(int signal_number) {
+  save();
+  sigaction(signal_number, &earlier_action, NULL);
+  raise(signal_number);
+}
+
+__attribute__((constructor(101))) static void start(void) {
+  owner = getpid();
+  tally('+');
+  pthread_atfork(NULL, NULL, after_fork);
+  at_quick_exit(save);
+  if (sigaction(SIGTERM, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN)
+    signal(SIGTERM, on_termination);
+}
+
+__attribute__((destructor(101))) static void finish(void) {
+  exiting = true;
+  save();
+  struct sigaction current;
+  if (sigaction(SIGTERM, NULL, &current) == 0 && current.sa_handler == on_termination)
+    sigaction(SIGTERM, &earlier_action, NULL);
+}
+
+// quick_exit reaches the counters of every instrumented library, and not only this binary's.
+HIDDEN _Noreturn void __wrap__exit(int status) {
+  if (exiting || getpid() != owner)
+    __real__exit(status);
+  exiting = true;
+  quick_exit(status);
+}
+
+HIDDEN _Noreturn void __wrap__Exit(int status) {
+  __wrap__exit(status);
+}
+
+HIDDEN int __wrap_execve(const char *path, char *const argv[], char *const environment[]) {
+  save();
+  return __real_execve(path, argv, environment);
+}
+
+HIDDEN int __wrap_execv(const char *path, char *const argv[]) {
+  save();
+  return __real_execv(path, argv);
+}
+
+HIDDEN int __wrap_execvp(const char *name, char *const argv[]) {
+  save();
+  return __real_execvp(name, argv);
+}
+// NOLINTEND(bugprone-reserved-identifier)

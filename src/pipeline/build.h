@@ -1,0 +1,15 @@
+// Running the user's build system in a fresh scratch copy.
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "pipeline/stand_in/stand_in.h"
+
+// The release build of a project whose build system is recognised, or NULL.
+char *build_command_for(const char *source);
+
+// The flags are those of struct build_plan, and each may be NULL.
+void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
+               const char *const *link_flags, const char *const *target_link_flags);
+
+// Whether the tree holds a build that ran to its end.
+bool build_is_complete(struct pipeline *pipeline);

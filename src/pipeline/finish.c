@@ -1,0 +1,44 @@
+#include "pipeline/finish.h"
+
+#include "base/error.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "elf/binary.h"
+#include "elf/search_path.h"
+#include "pipeline/stand_in/stand_in.h"
+#include "pipeline/targets.h"
+
+enum { CONTEXT_BYTES = 60 };
+
+static void require_no_scratch_path(const struct pipeline *pipeline, const char *name, const char *path) {
+  g_autoptr(binary_t) binary = binary_open(path);
+  const char *root = pipeline->workspace.root, *first = (const char *)binary->bytes;
+  const char *found = memmem(first, binary->size, root, strlen(root));
+  if (!found || pipeline->options->allow_scratch_path)
+    return;
+  const char *start = found, *end = found + strlen(root);
+  while (start > first && found - start < CONTEXT_BYTES && g_ascii_isprint(start[-1]))
+    start--;
+  for (int i = 0; i < CONTEXT_BYTES && end < first + binary->size && g_ascii_isprint(*end); i++)
+    end++;
+  fatal("the build puts the path of the scratch folder, which will be removed, into %s:\n  %.*s\nHave "
+        "--build use a "
+        "path that will still exist. If the program never opens this one, pass --allow-scratch-path.",
+        name, (int)(end - start), start);
+}
+
+void finish_binary(struct pipeline *pipeline, enum stage stage, guint target, const char *path) {
+  g_autoptr(binary_t) baseline = binary_open(stage_binary(pipeline, stage_name(STAGE_BASELINE), target));
+  g_autoptr(GPtrArray) command =
+      strings_of(pipeline->toolchain.tools[TOOL_OBJCOPY], "--remove-section=.llvm_bb_addr_map",
+                 "--remove-section=" UNIT_SECTION);
+  if (!elf_find_section(baseline->elf, ".symtab"))
+    strings_add(command, "--strip-all-gnu");
+  else if (!elf_find_section(baseline->elf, ".debug_line"))
+    strings_add(command, "--strip-debug");
+  strings_add(command, stage_binary(pipeline, stage_name(stage), target), path);
+  command_require(&(struct command){.argv = strings_vector(command), .log = pipeline->log},
+                  "finishing the binary", "Check that the disk has room.");
+  search_path_forget(path, pipeline->workspace.root);
+  require_no_scratch_path(pipeline, target_at(pipeline, target)->name, path);
+}

@@ -1,0 +1,76 @@
+#include "pipeline/pipeline.h"
+
+#include "base/files.h"
+#include "base/progress.h"
+
+const char *stage_name(enum stage stage) {
+  static const char *const names[STAGES] = {"baseline", "pgo", "cspgo", "propeller"};
+  return names[stage];
+}
+
+static const char *stamp_path(struct pipeline *pipeline, const struct step *step) {
+  return workspace_path(&pipeline->workspace, "steps/%s.json", step->name);
+}
+
+static json_t *stamp_of(const struct pipeline *pipeline, const struct step *step) {
+  return json_object_get(pipeline->stamps, step->name);
+}
+
+void step_forget(struct pipeline *pipeline, const struct step *step) {
+  path_remove(stamp_path(pipeline, step));
+}
+
+static json_t *valid_stamp(struct pipeline *pipeline, const struct step *step, const char *key) {
+  json_auto_t *stamp = json_load_file(stamp_path(pipeline, step), 0, NULL);
+  bool valid = g_strcmp0(json_string_at(stamp, "key"), key) == 0 &&
+               scratch_copy_still_has(&pipeline->copy, json_object_get(stamp, "reads"));
+  return valid ? json_incref(stamp) : NULL;
+}
+
+// Each execution gets a new ID, which is part of the next step's key.
+static json_t *execute(struct pipeline *pipeline, const struct step *step, const char *key) {
+  step_forget(pipeline, step);
+  pipeline->log = workspace_path(&pipeline->workspace, "logs/%s.log", step->name);
+  folder_create_for(pipeline->log);
+  file_write(pipeline->log, "", 0);
+  progress_begin(step->label);
+  json_t *result = step->run(pipeline);
+  json_t *reads = scratch_copy_take_reads(&pipeline->copy);
+  g_autofree char *id = g_uuid_string_random();
+  json_t *stamp = json_pack("{s:s,s:s,s:f,s:o,s:o}", "key", key, "id", id, "seconds", progress_end(),
+                            "result", result ? result : json_object(), "reads", reads);
+  folder_create_for(stamp_path(pipeline, step));
+  json_write(stamp_path(pipeline, step), stamp);
+  return stamp;
+}
+
+static char *full_key(const struct pipeline *pipeline, const struct step *previous, const char *key) {
+  g_autofree char *parts =
+      g_strconcat(previous ? json_string_at(stamp_of(pipeline, previous), "id") : "", "\n", key, NULL);
+  return text_digest(parts);
+}
+
+bool step_is_done(struct pipeline *pipeline, const struct step *step, const struct step *previous,
+                  const char *key) {
+  g_autofree char *digest = full_key(pipeline, previous, key);
+  json_auto_t *stamp = valid_stamp(pipeline, step, digest);
+  return stamp != NULL;
+}
+
+void step_run(struct pipeline *pipeline, const struct step *step, const struct step *previous,
+              const char *key) {
+  g_autofree char *digest = full_key(pipeline, previous, key);
+  json_t *stamp = valid_stamp(pipeline, step, digest);
+  if (stamp)
+    progress_note("%s: kept from the earlier run", step->label);
+  else
+    stamp = execute(pipeline, step, digest);
+  json_object_set_new(pipeline->stamps, step->name, stamp);
+  const char *proof = json_string_at(step_result(pipeline, step), "proof");
+  if (proof)
+    progress_note("  %s", proof);
+}
+
+json_t *step_result(const struct pipeline *pipeline, const struct step *step) {
+  return json_object_get(stamp_of(pipeline, step), "result");
+}

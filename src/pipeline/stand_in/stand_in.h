@@ -1,0 +1,53 @@
+// During a build, turboprop stands in for the compiler and the linker: a copy of it lies first in PATH under
+// each of their names, beside a file that says what the build is for.
+//
+// The baseline build marks every object with the sources it came from, so the linked binary tells which
+// compiles reach it. Later builds add their flags to those compiles alone. Configure probes and build-time
+// tools are never among them.
+#pragma once
+
+#include "pipeline/toolchain.h"
+
+#include <stdbool.h>
+
+enum build_kind { BUILD_BASELINE, BUILD_INSTRUMENTED, BUILD_OPTIMIZED };
+
+// An object's mark is this prefix, its optimization level, a colon and the ID of its sources.
+#define UNIT_MARK "turboprop-unit:"
+#define UNIT_SECTION ".GCC.command.line"
+
+// Folders below the scratch folder that the stand-ins use.
+#define WANTED_FOLDER "wanted"     // has a file named for each unit that gets `compile_flags`
+#define ACCEPTED_FOLDER "accepted" // gets the functions whose counts the compiler accepted
+#define LINKS_FOLDER "links"       // gets a folder for each link, named for the build ID of its output
+#define TEMPORARY_FOLDER "tmp"
+
+struct build_plan {
+  enum build_kind kind;
+  const char *work, *tree, *source;
+  const char *compiler, *linker;
+  GPtrArray *compile_flags;
+  GPtrArray *link_flags;        // for every link
+  GPtrArray *target_link_flags; // for links that write one of `targets`
+  GPtrArray *targets;
+};
+
+// Makes the stand-ins in the scratch folder `work`.
+void stand_ins_install(const char *work, const struct toolchain *toolchain);
+void stand_ins_instruct(const struct build_plan *plan);
+
+// The environment for commands in the tree. A build's also catches tools that are named by their full path.
+char **stand_ins_environment(const char *work, const char *tree, bool for_build);
+
+// If this process was started as a stand-in, does that job and exits.
+void stand_in_main(char **argv);
+
+// The two jobs. `arguments` lacks the program's name.
+int stand_in_compile(const struct build_plan *plan, const char *name, char **arguments);
+int stand_in_link(const struct build_plan *plan, char **arguments);
+
+// Stops a tool that is about to write `path` in the user's own tree.
+void stand_in_protect_source(const struct build_plan *plan, const char *path);
+
+#define STAND_INS_FOLDER "stand-ins"
+#define LINKER_STAND_IN "turboprop-linker"

@@ -1,0 +1,181 @@
+// Registers are saved in the 128 bytes below the stack pointer, which signals leave alone. The stack pointer
+// then never moves, so the function's unwind tables stay true. Only a function that keeps its own data
+// there has the pointer stepped over it.
+#include "base/arrays.h"
+#include "base/error.h"
+#include "record/arch/arch.h"
+#include "record/runtime/memory.h"
+
+#define EMIT(out, bytes) assembler_append(out, bytes, sizeof(bytes) - 1)
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define SAVE_RAX "\x48\x89\x44\x24\xf8"    // mov %rax, -8(%rsp)
+#define RESTORE_RAX "\x48\x8b\x44\x24\xf8" // mov -8(%rsp), %rax
+#define LOAD_ADDRESS_RCX "\x48\x8d\x0d"    // lea X(%rip), %rcx
+
+enum { FIELD = 4, JUMP_OPCODE = 0xe9, JUMP_SIZE = 1 + FIELD, ENDBR64_SIZE = 4 };
+
+extern const uint8_t recorder_runtime[RUNTIME_BYTES];
+
+void arch_link(struct assembler *out, uint64_t link, uint64_t target) {
+  assembler_store(out, link, target - (link + FIELD), FIELD);
+}
+
+static void emit_field(struct assembler *out, uint64_t target) {
+  arch_link(out, assembler_reserve(out, FIELD), target);
+}
+
+static void emit_runtime_field(struct assembler *out, uint64_t offset) {
+  array_add(out->runtime_uses, uint32_t, out->bytes->len);
+  emit_field(out, out->base + offset);
+}
+
+static void emit_counter_field(struct assembler *out, uint32_t counter) {
+  emit_runtime_field(out, LANES_OFFSET + sizeof(uint64_t) * counter);
+}
+
+// Appends the instruction from byte `first` on.
+static void emit_tail(struct assembler *out, const struct instruction *instruction, size_t first) {
+  assembler_append(out, instruction->bytes + first, instruction->length - first);
+  uint64_t end = assembler_here(out);
+  if (instruction->relative_field)
+    assembler_store(out, end - instruction->length + instruction->relative_field, instruction->target - end,
+                    FIELD);
+}
+
+void arch_emit_copy(struct assembler *out, const struct instruction *instruction) {
+  emit_tail(out, instruction, 0);
+}
+
+uint64_t arch_emit_jump(struct assembler *out) {
+  assembler_number(out, JUMP_OPCODE, 1);
+  return assembler_reserve(out, FIELD);
+}
+
+uint64_t arch_emit_call(struct assembler *out) {
+  EMIT(out, "\xe8");
+  return assembler_reserve(out, FIELD);
+}
+
+uint64_t arch_emit_branch(struct assembler *out, const struct instruction *branch, bool inverted) {
+  EMIT(out, "\x0f");
+  assembler_number(out, 0x80U | (branch->condition ^ (unsigned)inverted), 1);
+  return assembler_reserve(out, FIELD);
+}
+
+void arch_emit_count(struct assembler *out, uint32_t counter, bool keep_flags, bool keep_red_zone) {
+  if (!keep_flags) {
+    EMIT(out, "\x65\x48\xff\x05"); // incq %gs:X(%rip)
+    emit_counter_field(out, counter);
+    return;
+  }
+  if (keep_red_zone)
+    EMIT(out, "\x48\x8d\x64\x24\x80");    // lea -128(%rsp), %rsp
+  EMIT(out, SAVE_RAX "\x65\x48\x8b\x05"); // mov %gs:X(%rip), %rax
+  emit_counter_field(out, counter);
+  EMIT(out, "\x48\x8d\x40\x01"   // lea 1(%rax), %rax
+            "\x65\x48\x89\x05"); // mov %rax, %gs:X(%rip)
+  emit_counter_field(out, counter);
+  EMIT(out, RESTORE_RAX);
+  if (keep_red_zone)
+    EMIT(out, "\x48\x8d\xa4\x24\x80\x00\x00\x00"); // lea 128(%rsp), %rsp
+}
+
+// Turns `jmp *OPERAND` into `mov OPERAND, %rax`.
+static void emit_load_target(struct assembler *out, const struct instruction *jump) {
+  enum {
+    REX = 0x40,
+    REX_WIDE = 0x48,
+    REX_INDEX_AND_BASE = 3,
+    FS = 0x64,
+    ADDRESS_SIZE = 0x67,
+    NOT_REG = 0xc7
+  };
+  unsigned rex = REX_WIDE;
+  for (const uint8_t *prefix = jump->bytes; prefix < jump->bytes + jump->operand_field - 1; prefix++) {
+    if ((*prefix & 0xf0) == REX)
+      rex |= *prefix & REX_INDEX_AND_BASE;
+    else if (*prefix == FS || *prefix == ADDRESS_SIZE)
+      assembler_append(out, prefix, 1);
+  }
+  assembler_number(out, rex, 1);
+  EMIT(out, "\x8b");
+  assembler_number(out, jump->bytes[jump->operand_field] & NOT_REG, 1);
+  emit_tail(out, jump, jump->operand_field + 1U);
+}
+
+// No instruction here changes a flag.
+void arch_emit_dispatch(struct assembler *out, const struct instruction *jump, const struct dispatch *tables,
+                        bool keep_red_zone) {
+  if (keep_red_zone)
+    EMIT(out, "\x48\x8d\xa4\x24\x78\xff\xff\xff"); // lea -136(%rsp), %rsp
+  EMIT(out, SAVE_RAX "\x48\x89\x4c\x24\xf0"        // mov %rcx, -16(%rsp)
+                     "\x48\x89\x54\x24\xe8");      // mov %rdx, -24(%rsp)
+  emit_load_target(out, jump);
+  EMIT(out, LOAD_ADDRESS_RCX);
+  emit_field(out, tables->origin);
+  EMIT(out, "\x48\xf7\xd1"         // not %rcx
+            "\x48\x8d\x44\x08\x01" // lea 1(%rax,%rcx), %rax
+       LOAD_ADDRESS_RCX);
+  emit_field(out, tables->numbers);
+  EMIT(out, "\x0f\xb7\x04\x41" // movzwl (%rcx,%rax,2), %eax
+       LOAD_ADDRESS_RCX);
+  emit_counter_field(out, tables->first_counter);
+  EMIT(out, "\x65\x48\x8b\x14\xc1" // mov %gs:(%rcx,%rax,8), %rdx
+            "\x48\x8d\x52\x01"     // lea 1(%rdx), %rdx
+            "\x65\x48\x89\x14\xc1" // mov %rdx, %gs:(%rcx,%rax,8)
+       LOAD_ADDRESS_RCX);
+  emit_field(out, tables->labels);
+  EMIT(out, "\x48\x63\x04\x81"       // movslq (%rcx,%rax,4), %rax
+            "\x48\x8d\x04\x08"       // lea (%rax,%rcx), %rax
+            "\x48\x8b\x4c\x24\xf0"   // mov -16(%rsp), %rcx
+            "\x48\x8b\x54\x24\xe8"); // mov -24(%rsp), %rdx
+  if (keep_red_zone)
+    EMIT(out, "\x48\x89\x04\x24"      // mov %rax, (%rsp)
+         RESTORE_RAX "\xc2\x80\x00"); // ret $128
+  else
+    EMIT(out, "\x48\x89\x44\x24\xf0"          // mov %rax, -16(%rsp)
+         RESTORE_RAX "\x3e\xff\x64\x24\xf0"); // notrack jmp *-16(%rsp)
+}
+
+void arch_emit_lane_check(struct assembler *out) {
+  EMIT(out, "\xe8");
+  emit_runtime_field(out, RUNTIME_LANE_CHECK);
+}
+
+// Indirect calls must still land on the ENDBR64.
+static size_t kept_bytes(const uint8_t *bytes) {
+  return memcmp(bytes, ENDBR64, ENDBR64_SIZE) == 0 ? ENDBR64_SIZE : 0;
+}
+
+size_t arch_redirect_size(const struct instruction *first) {
+  return (first->length == ENDBR64_SIZE ? kept_bytes(first->bytes) : 0) + JUMP_SIZE;
+}
+
+void arch_redirect(uint8_t *bytes, uint64_t address, uint64_t target) {
+  size_t kept = kept_bytes(bytes);
+  uint32_t distance = (uint32_t)(target - (address + kept + JUMP_SIZE));
+  bytes[kept] = JUMP_OPCODE;
+  memcpy(bytes + kept + 1, &distance, FIELD);
+}
+
+uint64_t arch_emit_runtime(struct assembler *out, const struct runtime_parameters *parameters) {
+  uint64_t runtime = assembler_align(out, PAGE_BYTES);
+  if (runtime + LANES_OFFSET + parameters->lane_bytes > INT32_MAX)
+    fatal("the binary, its copy and its counters span more than 2 GiB, which is the recorder's limit. Record "
+          "it with perf on a machine that has LBR.");
+  assembler_append(out, recorder_runtime, RUNTIME_BYTES);
+  assembler_store(out, runtime + PARAMETER_RESUME, parameters->resume - runtime, sizeof(uint64_t));
+  assembler_store(out, runtime + PARAMETER_LANE_BYTES, parameters->lane_bytes, sizeof(uint64_t));
+  assembler_store(out, runtime + PARAMETER_LANE_COUNT, parameters->lane_count, sizeof(uint64_t));
+  assembler_store(out, runtime + PARAMETER_START_COUNTER, parameters->start_counter, sizeof(uint64_t));
+  g_strlcpy((char *)out->bytes->data + (runtime - out->base) + PARAMETER_PATH, parameters->counter_file,
+            RUNTIME_BYTES - PARAMETER_PATH);
+
+  for (guint i = 0; i < out->runtime_uses->len; i++) {
+    uint32_t offset = array_items(out->runtime_uses, uint32_t)[i], distance = 0;
+    memcpy(&distance, out->bytes->data + offset, FIELD);
+    assembler_store(out, out->base + offset, distance + (runtime - out->base), FIELD);
+  }
+  return runtime + RUNTIME_START;
+}

@@ -1,0 +1,307 @@
+// Direct jumps and calls in a copy go to copies. Everything that holds an address as data (function pointers,
+// jump tables, labels) still holds the original's: an original function starts with a jump to its copy, and
+// a copy's indirect jumps look their target up in a table. The rest of the original text stays as it is.
+#include "record/shadow.h"
+
+#include "base/arrays.h"
+#include "record/flow.h"
+#include "record/image.h"
+#include "record/unwind.h"
+
+enum { FUNCTION_ALIGNMENT = 16, NUMBER_SIZE = 2, LABEL_SIZE = 4 };
+
+struct link {
+  uint64_t link, target; // a piece, or an original address
+};
+
+struct builder {
+  struct shadow *shadow;
+  struct unwind_index unwind;
+  GArray *outer_links;
+  struct dispatch whole_text; // the table of numbers that split functions share
+};
+
+struct copier {
+  struct assembler *out;
+  const struct code *code;
+  struct flow flow;
+  struct placement placement;
+  struct dispatch dispatch;
+  uint32_t first_counter;
+  GArray *inner_links, *outer_links;
+};
+
+static void count(struct copier *copier, uint32_t piece, enum site site, uint16_t live_flags) {
+  uint32_t counter = copier->flow.counters[piece][site];
+  if (counter != NONE)
+    arch_emit_count(copier->out, copier->first_counter + counter, live_flags != 0,
+                    copier->code->uses_red_zone);
+}
+
+static uint16_t live_on_entry(const struct code *code, uint32_t piece) {
+  return piece == NONE ? 0 : code->pieces[piece].live_flags;
+}
+
+static void link_to(struct copier *copier, uint64_t link, uint32_t piece, uint64_t address) {
+  if (piece != NONE)
+    array_add(copier->inner_links, struct link, link, piece);
+  else
+    array_add(copier->outer_links, struct link, link, address);
+}
+
+static void copy_branch(struct copier *copier, uint32_t index, const struct instruction *branch) {
+  struct assembler *out = copier->out;
+  uint32_t target = copier->code->pieces[index].taken;
+  if (copier->flow.counters[index][SITE_TAKEN] == NONE) {
+    link_to(copier, arch_emit_branch(out, branch, false), target, branch->target);
+    return;
+  }
+  uint64_t skip = arch_emit_branch(out, branch, true);
+  count(copier, index, SITE_TAKEN, live_on_entry(copier->code, target));
+  link_to(copier, arch_emit_jump(out), target, branch->target);
+  arch_link(out, skip, assembler_here(out));
+}
+
+static void copy_instruction(struct copier *copier, uint32_t index, const struct instruction *instruction) {
+  const struct piece *piece = &copier->code->pieces[index];
+  if (!control_continues(instruction->control))
+    count(copier, index, SITE_TAKEN, live_on_entry(copier->code, piece->taken));
+  if (instruction->control == CONTROL_CALL) {
+    link_to(copier, arch_emit_call(copier->out), NONE, instruction->target);
+  } else if (instruction->control == CONTROL_BRANCH) {
+    copy_branch(copier, index, instruction);
+  } else if (instruction->control == CONTROL_JUMP) {
+    link_to(copier, arch_emit_jump(copier->out), piece->taken, instruction->target);
+  } else if (instruction->control == CONTROL_INDIRECT_JUMP && piece->dispatches) {
+    arch_emit_dispatch(copier->out, instruction, &copier->dispatch, copier->code->uses_red_zone);
+    copier->dispatch.first_counter += copier->code->piece_count;
+  } else {
+    arch_emit_copy(copier->out, instruction);
+  }
+}
+
+static void copy_piece(struct copier *copier, uint32_t index) {
+  const struct code *code = copier->code;
+  const struct piece *piece = &code->pieces[index];
+  copier->placement.labels[index] = assembler_here(copier->out);
+  count(copier, index, SITE_START, piece->live_flags);
+  for (uint32_t i = piece->first; i <= piece->last; i++) {
+    copy_instruction(copier, index, &code->instructions[i]);
+    // A counter behind an instruction runs under the rules of the next one.
+    copier->placement.rows[i + 1] = assembler_here(copier->out);
+    if (i == piece->last_call)
+      count(copier, index, SITE_AFTER_CALL, code_live_flags(code, piece, i + 1));
+  }
+  count(copier, index, SITE_NEXT, live_on_entry(code, piece->next));
+  const struct instruction *end = piece_end(code, piece);
+  if (piece->next == NONE && control_continues(end->control))
+    link_to(copier, arch_emit_jump(copier->out), NONE, end->address + end->length);
+}
+
+static void copy_ranges(struct copier *copier) {
+  const struct code *code = copier->code;
+  uint32_t piece = 0;
+  for (uint32_t range = 0; range < code->function->range_count; range++) {
+    copier->placement.rows[code->range_starts[range]] = assembler_here(copier->out);
+    while (piece < code->piece_count && code->pieces[piece].first < code->range_starts[range + 1])
+      copy_piece(copier, piece++);
+    copier->placement.range_ends[range] = assembler_here(copier->out);
+  }
+  for (guint i = 0; i < copier->inner_links->len; i++) {
+    const struct link *link = &array_items(copier->inner_links, struct link)[i];
+    arch_link(copier->out, link->link, copier->placement.labels[link->target]);
+  }
+}
+
+static struct dispatch reserve_numbers(struct assembler *out, uint64_t start, uint64_t end) {
+  return (struct dispatch){.origin = start, .numbers = assembler_reserve(out, NUMBER_SIZE * (end - start))};
+}
+
+static void reserve_dispatch_tables(const struct builder *builder, struct copier *copier) {
+  const struct code *code = copier->code;
+  const struct range *range = &code->map->ranges[code->function->first_range];
+  assembler_align(copier->out, LABEL_SIZE);
+  uint64_t labels = assembler_reserve(copier->out, (size_t)LABEL_SIZE * code->piece_count);
+  copier->dispatch = code->function->range_count > 1 ? builder->whole_text
+                                                     : reserve_numbers(copier->out, range->start, range->end);
+  copier->dispatch.labels = labels;
+  copier->dispatch.first_counter = copier->first_counter + copier->flow.dispatch_counters;
+}
+
+static void fill_dispatch_tables(const struct copier *copier) {
+  const struct code *code = copier->code;
+  const struct dispatch *tables = &copier->dispatch;
+  uint64_t previous_end = 0;
+  for (uint32_t i = 0; i < code->piece_count; i++) {
+    // A label may stand ahead of the padding that aligns its piece.
+    uint64_t start = piece_address(code, i);
+    bool follows = i > 0 && code->map->blocks[code->pieces[i - 1].block].range ==
+                                code->map->blocks[code->pieces[i].block].range;
+    for (uint64_t address = follows ? previous_end : start; address <= start; address++)
+      assembler_store(copier->out, tables->numbers + NUMBER_SIZE * (address - tables->origin), i,
+                      NUMBER_SIZE);
+    assembler_store(copier->out, tables->labels + (uint64_t)LABEL_SIZE * i,
+                    copier->placement.labels[i] - tables->labels, LABEL_SIZE);
+    const struct instruction *end = piece_end(code, &code->pieces[i]);
+    previous_end = end->address + end->length;
+  }
+}
+
+// The jump to the copy may run on into the padding behind a short function.
+static bool has_room_for_redirect(const struct binary *binary, const struct code *code) {
+  const struct function *function = code->function;
+  const struct range *range = &code->map->ranges[function->first_range];
+  uint64_t needed_end = range->start + arch_redirect_size(&code->instructions[0]);
+  if (needed_end <= range->end)
+    return true;
+  const struct symbol *symbols_end = array_items(code->map->symbols, struct symbol) + code->map->symbols->len;
+  const struct symbol *next = function->names ? function->names + function->name_count : NULL;
+  if (!next || (next < symbols_end && next->address < needed_end))
+    return false;
+  struct cursor bytes = binary_bytes_at(binary, range->end);
+  while (range->end + bytes.position < needed_end) {
+    struct instruction filler;
+    if (address_map_block_at(code->map, range->end + bytes.position) != NO_BLOCK ||
+        !arch_decode(&bytes, 0, &filler) || !(filler.traits & TRAIT_PADDING))
+      return false;
+  }
+  return true;
+}
+
+static bool copy_function(struct builder *builder, const struct code *code, struct shadow_function *copy) {
+  struct assembler *out = &builder->shadow->out;
+  g_autofree uint64_t *range_ends = g_new(uint64_t, code->function->range_count);
+  g_autofree uint64_t *rows = g_new(uint64_t, code->instruction_count + 1);
+  g_autofree uint64_t *labels = g_new(uint64_t, code->piece_count);
+  g_autoptr(GArray) inner_links = array_new(struct link);
+  struct copier copier = {.out = out,
+                          .code = code,
+                          .placement = {code, 0, range_ends, rows, labels},
+                          .first_counter = copy->first_counter,
+                          .inner_links = inner_links,
+                          .outer_links = builder->outer_links};
+  flow_plan(&copier.flow, code);
+  if (code->dispatch_count)
+    reserve_dispatch_tables(builder, &copier);
+
+  copier.placement.start = assembler_align(out, FUNCTION_ALIGNMENT);
+  arch_emit_lane_check(out);
+  uint64_t entry = assembler_here(out);
+  count(&copier, 0, SITE_CALLED, 0);
+  copy_ranges(&copier);
+  if (code->dispatch_count)
+    fill_dispatch_tables(&copier);
+
+  // Without its unwind tables the copy stays where it is, and nothing leads to it.
+  bool usable = unwind_copy(&builder->unwind, &copier.placement, out);
+  if (usable)
+    *copy = (struct shadow_function){copier.placement.start, entry,
+                                     has_room_for_redirect(builder->shadow->binary, code),
+                                     copy->first_counter, copier.flow.counter_count};
+  flow_clear(&copier.flow);
+  return usable;
+}
+
+static const struct shadow_function *copy_of(const struct shadow *shadow, uint64_t address) {
+  uint32_t block = address_map_block_at(shadow->map, address);
+  uint32_t function = block == NO_BLOCK ? NONE : block_function(shadow->map, block);
+  bool copied = function != NONE && function_address(shadow->map, function) == address &&
+                shadow->functions[function].door;
+  return copied ? &shadow->functions[function] : NULL;
+}
+
+static void reserve_whole_text_table(struct builder *builder) {
+  const struct address_map *map = builder->shadow->map;
+  uint64_t start = UINT64_MAX, end = 0;
+  for (uint32_t i = 0; i < map->range_count; i++) {
+    if (map->functions[map->ranges[i].function].range_count > 1) {
+      start = MIN(start, map->ranges[i].start);
+      end = MAX(end, map->ranges[i].end);
+    }
+  }
+  if (end && binary_bytes_at(builder->shadow->binary, start).size && end <= builder->shadow->out.base)
+    builder->whole_text = reserve_numbers(&builder->shadow->out, start, end);
+}
+
+static void copy_functions(struct shadow *shadow, uint32_t *next_counter) {
+  struct builder builder = {.shadow = shadow, .outer_links = array_new(struct link)};
+  unwind_index_open(&builder.unwind, shadow->binary);
+  reserve_whole_text_table(&builder);
+  for (uint32_t i = 0; i < shadow->function_count; i++) {
+    struct code code;
+    shadow->functions[i].first_counter = *next_counter;
+    if (code_decode(&code, shadow->binary, shadow->map, i) &&
+        copy_function(&builder, &code, &shadow->functions[i]))
+      *next_counter += shadow->functions[i].counter_count;
+    shadow->uncopied_count += !shadow->functions[i].redirected;
+    code_clear(&code);
+  }
+  for (guint i = 0; i < builder.outer_links->len; i++) {
+    const struct link *link = &array_items(builder.outer_links, struct link)[i];
+    const struct shadow_function *callee = copy_of(shadow, link->target);
+    arch_link(&shadow->out, link->link, callee ? callee->entry : link->target);
+  }
+  if (builder.unwind.header) {
+    shadow->unwind_header = assembler_align(&shadow->out, sizeof(uint32_t));
+    unwind_index_emit(&builder.unwind, &shadow->out);
+    shadow->unwind_header_size = assembler_here(&shadow->out) - shadow->unwind_header;
+  }
+  unwind_index_clear(&builder.unwind);
+  g_array_unref(builder.outer_links);
+}
+
+void shadow_build(struct shadow *shadow, const struct binary *binary, const struct address_map *map,
+                  uint32_t *next_counter) {
+  *shadow = (struct shadow){.binary = binary, .map = map, .function_count = map ? map->function_count : 0};
+  shadow->functions = g_new0(struct shadow_function, shadow->function_count);
+  image_begin(binary, &shadow->out);
+  if (map)
+    copy_functions(shadow, next_counter);
+}
+
+void shadow_clear(struct shadow *shadow) {
+  g_byte_array_unref(shadow->out.bytes);
+  g_array_unref(shadow->out.runtime_uses);
+  g_free(shadow->functions);
+}
+
+static bool any_counted(const uint64_t *counters, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++)
+    if (counters[i])
+      return true;
+  return false;
+}
+
+// A function's entries include the direct calls, which are listed by their own address.
+static void subtract_direct_calls(const struct pair_counts *all, struct branches *branches) {
+  struct pair_counts direct = {0};
+  for (size_t i = 0; i < all->capacity; i++)
+    if (all->slots[i].from != OUTSIDE_BINARY)
+      pair_counts_add(&direct, OUTSIDE_BINARY, all->slots[i].to, all->slots[i].count);
+  for (size_t i = 0; i < all->capacity; i++) {
+    const struct pair_count *pair = &all->slots[i];
+    uint64_t listed = pair_counts_get(&direct, pair->from, pair->to);
+    pair_counts_add(&branches->taken, pair->from, pair->to, pair->count - MIN(pair->count, listed));
+  }
+  pair_counts_clear(&direct);
+}
+
+void shadow_collect(const struct shadow *shadow, const uint64_t *counters, struct branches *branches) {
+  for (uint32_t i = 0; i < shadow->function_count; i++) {
+    const struct shadow_function *copy = &shadow->functions[i];
+    if (!any_counted(counters + copy->first_counter, copy->counter_count))
+      continue;
+    // Few functions run, so decoding those again is cheaper than keeping every plan.
+    struct code code;
+    struct flow flow;
+    code_decode(&code, shadow->binary, shadow->map, i);
+    flow_plan(&flow, &code);
+    flow_solve(&flow, counters + copy->first_counter, branches);
+    flow_clear(&flow);
+    code_clear(&code);
+  }
+  struct pair_counts all = branches->taken;
+  branches->taken = (struct pair_counts){0};
+  subtract_direct_calls(&all, branches);
+  pair_counts_clear(&all);
+}

@@ -225,7 +225,8 @@ uint32_t address_map_branch_target(const struct address_map *map, uint64_t addre
   if (block == NO_BLOCK || address - map->blocks[block].address > map->blocks[block].size)
     return NO_BLOCK;
   uint32_t first = map->ranges[map->blocks[block].range].first_block;
-  while (block > first && map->blocks[block - 1].address == address)
+  while (block > first && map->blocks[block - 1].address == address &&
+         !block_is_unreachable(&map->blocks[block - 1]))
     block--;
   return block;
 }

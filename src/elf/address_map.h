@@ -57,6 +57,11 @@ uint32_t address_map_block_at(const struct address_map *map, uint64_t address);
 // The block that a branch to `address` enters. It may be an empty one, or the one that ends there.
 uint32_t address_map_branch_target(const struct address_map *map, uint64_t address);
 
+// What `unreachable` leaves, as after a throw.
+static inline bool block_is_unreachable(const struct block *block) {
+  return !block->size && !(block->flags & BLOCK_CAN_FALL_THROUGH);
+}
+
 static inline uint32_t block_function(const struct address_map *map, uint32_t block) {
   return map->ranges[map->blocks[block].range].function;
 }

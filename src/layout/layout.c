@@ -54,6 +54,14 @@ static bool has_hot_landing_pad(const struct cfg *cfg, const struct function *fu
   return false;
 }
 
+// An unreachable block is empty, and breaks exceptions if it opens the cold part. Alone there, its unwind
+// entry hides that of the next code in lld's table. Ahead of a landing pad, LLVM may put the pad at offset 0,
+// which means "no pad".
+static bool stays_hot(const struct cfg *cfg, uint32_t index, uint32_t hot_flags) {
+  const struct block *block = &cfg->map->blocks[index];
+  return cfg->block_counts[index] || block->flags & hot_flags || block_is_unreachable(block);
+}
+
 static struct function_layout order_blocks(const struct cfg *cfg, uint32_t index) {
   const struct function *function = &cfg->map->functions[index];
   g_autofree struct tsp_node *nodes = g_new(struct tsp_node, function->block_count);
@@ -63,7 +71,7 @@ static struct function_layout order_blocks(const struct cfg *cfg, uint32_t index
   uint32_t node_count = 0;
   for (uint32_t i = 0; i < function->block_count; i++) {
     uint32_t block = function->first_block + i;
-    if (i > 0 && !cfg->block_counts[block] && !(cfg->map->blocks[block].flags & hot_flags))
+    if (i > 0 && !stays_hot(cfg, block, hot_flags))
       continue;
     node_of_block[i] = node_count;
     block_of_node[node_count] = block;

@@ -38,9 +38,7 @@ static void keep_baseline(struct pipeline *pipeline, guint index) {
     fatal("the project's own build of %s is instrumented, so it is no baseline.\nTake -fprofile-generate and "
           "coverage flags out of the build.",
           target->name);
-  const char *kept = stage_binary(pipeline, stage_name(STAGE_BASELINE), index);
-  folder_create_for(kept);
-  file_copy(target->path, kept);
+  stage_keep(pipeline, stage_name(STAGE_BASELINE), index, target->path);
   // Finishing it now finds a leaked scratch path before the long steps.
   finish_binary(pipeline, STAGE_BASELINE, index,
                 workspace_path(&pipeline->workspace, TEMPORARY_FOLDER "/finished"));

@@ -37,8 +37,7 @@ static void keep_link_outputs(struct pipeline *pipeline, const char *stage) {
             "others.\nHave "
             "the build link it under a fixed name.",
             target->name);
-    folder_create_for(stage_binary(pipeline, stage, i));
-    file_copy(output, stage_binary(pipeline, stage, i));
+    stage_keep(pipeline, stage, i, output);
   }
 }
 

@@ -87,13 +87,12 @@ static json_t *run_propeller(struct pipeline *pipeline) {
   struct totals totals = {0};
   const json_t *ran = json_object_get(step_result(pipeline, &record_step), "ran");
   for (guint i = 0; i < pipeline->targets->len; i++) {
-    const char *output = stage_binary(pipeline, stage_name(STAGE_PROPELLER), i);
-    folder_create_for(output);
     // A library may be loaded and never called.
     if (json_is_true(json_array_get(ran, i)))
       lay_out(pipeline, i, &totals);
     else
-      file_copy(stage_binary(pipeline, stage_name(STAGE_CSPGO), i), output);
+      stage_keep(pipeline, stage_name(STAGE_PROPELLER), i,
+                 stage_binary(pipeline, stage_name(STAGE_CSPGO), i));
   }
   if (!totals.functions)
     fatal("the recording has no branch in any binary. Have the training do the same work each time it runs.");

@@ -25,19 +25,20 @@ void relink(struct pipeline *pipeline, const char *stage, guint target, const GP
   link_record_restore_inputs(link);
   targets_place(pipeline, as_built);
 
-  const char *output = stage_binary(pipeline, stage, target);
-  folder_create_for(output);
+  // The output keeps its name, as that goes into a binary that has symbol versions.
+  folder_create_for(link->output);
   g_autoptr(GPtrArray) lto_flags = lto_link_flags(pipeline);
   strings_add_all(link->arguments, strings_vector(lto_flags));
   strings_add_all(link->arguments, strings_vector(flags));
-  strings_add(link->arguments, "-o", output);
   g_autoptr(GPtrArray) argv =
       linker_command(pipeline->toolchain.tools[TOOL_LINKER], link->arguments,
                      workspace_path(&pipeline->workspace, TEMPORARY_FOLDER "/relink"));
   struct command command = {
       .argv = strings_vector(argv), .directory = link->directory, .log = pipeline->log, .errors = errors};
-  if (command_run(&command).status == 0)
+  if (command_run(&command).status == 0) {
+    stage_keep(pipeline, stage, target, link->output);
     return;
+  }
   if (errors > 0)
     file_write(pipeline->log, capture_finish(errors), -1);
   command_fail(

@@ -155,6 +155,13 @@ void scratch_copy_reset(const struct scratch_copy *copy) {
     copy_entry(copy, copy->snapshot, copy->workspace->tree, copy->paths->pdata[i]);
 }
 
+bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, const struct stat *status) {
+  g_autofree char *original = path_join(copy->snapshot, path_within(path, copy->workspace->tree));
+  struct stat copied;
+  return lstat(original, &copied) == 0 && copied.st_mtim.tv_sec == status->st_mtim.tv_sec &&
+         copied.st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+}
+
 json_t *scratch_copy_take_reads(const struct scratch_copy *copy) {
   json_t *reads = json_object(), *digest = NULL;
   const char *key = NULL;

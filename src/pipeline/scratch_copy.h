@@ -6,6 +6,7 @@
 #include "pipeline/workspace.h"
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 // The modification time, older than any source, that the products of earlier builds get in the copy.
 enum { STALE_TIME = 1 };
@@ -26,6 +27,9 @@ void scratch_copy_close(struct scratch_copy *copy);
 
 // Makes the tree anew.
 void scratch_copy_reset(const struct scratch_copy *copy);
+
+// Whether a file in the tree is still as it was copied.
+bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, const struct stat *status);
 
 // The source files that were read in the tree since the last reset or call, with their digests. A step
 // depends on those alone, so that an edit to the training script does not repeat the builds.

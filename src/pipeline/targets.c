@@ -36,14 +36,16 @@ static const char *shown(const struct pipeline *pipeline, const char *path) {
 }
 
 struct survey {
-  const char *work;
+  const struct pipeline *pipeline;
   GHashTable *places; // build ID to the files that have it, for the binaries that the build linked
 };
 
 static bool survey_file(const char *path, const struct stat *status, void *context) {
   struct survey *survey = context;
-  g_autofree char *id = S_ISREG(status->st_mode) ? build_id_of(path) : NULL;
-  g_autoptr(link_record_t) link = id && *id ? link_record_read(survey->work, id) : NULL;
+  // Reading a source here would make the build seem to depend on it.
+  bool built = S_ISREG(status->st_mode) && !scratch_copy_is_source(&survey->pipeline->copy, path, status);
+  g_autofree char *id = built ? build_id_of(path) : NULL;
+  g_autoptr(link_record_t) link = id && *id ? link_record_read(survey->pipeline->workspace.root, id) : NULL;
   // A separate debug file has the ID too, and no code.
   g_autoptr(binary_t) binary = link ? binary_open(path) : NULL;
   if (binary && section_bytes(elf_find_section(binary->elf, ".text")).size) {
@@ -188,7 +190,7 @@ static void free_list(void *list) {
 
 json_t *targets_discover(struct pipeline *pipeline) {
   g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_list);
-  folder_walk(pipeline->workspace.tree, survey_file, &(struct survey){pipeline->workspace.root, places});
+  folder_walk(pipeline->workspace.tree, survey_file, &(struct survey){pipeline, places});
   json_t *found = json_pack("{s:[],s:[]}", "targets", "carried");
   for (char **argument = pipeline->options->binaries; *argument; argument++) {
     g_autofree char *written = binary_path_in_tree(pipeline, *argument), *path = path_resolve(written);
@@ -225,6 +227,11 @@ void targets_load(struct pipeline *pipeline, const json_t *discovered) {
 
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target) {
   return workspace_path(&pipeline->workspace, "stages/%s/%s", stage, target_at(pipeline, target)->name);
+}
+
+void stage_keep(struct pipeline *pipeline, const char *stage, guint target, const char *file) {
+  folder_create_for(stage_binary(pipeline, stage, target));
+  file_copy(file, stage_binary(pipeline, stage, target));
 }
 
 GPtrArray *stage_binaries(struct pipeline *pipeline, const char *stage) {

@@ -28,6 +28,7 @@ struct link_record *target_link(struct pipeline *pipeline, const char *path);
 
 // Where a stage, or INSTRUMENTED, keeps its version of a target.
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target);
+void stage_keep(struct pipeline *pipeline, const char *stage, guint target, const char *file);
 GPtrArray *stage_binaries(struct pipeline *pipeline, const char *stage);
 
 // Puts one file for each target in all of that target's places.

@@ -54,7 +54,7 @@ static bool decode_ranges(struct code *code, const struct binary *binary, GArray
   }
   code->instruction_count = code->range_starts[code->function->range_count] = instructions->len;
   code->instructions = g_array_steal(instructions, NULL);
-  return code->range_starts[1] > 0 && code->instructions[0].address == range_of(code, 0)->start;
+  return code->instruction_count && code->instructions[0].address == range_of(code, 0)->start;
 }
 
 uint32_t code_seek(const struct code *code, uint32_t range, uint64_t address) {
@@ -95,6 +95,23 @@ static uint32_t local_target(const struct code *code, const struct instruction *
   return calls_self ? NONE : instruction_at(code, jump->target);
 }
 
+// An unreachable block is empty, and may stand there.
+static bool ends_a_range(const struct code *code, uint64_t address) {
+  for (uint32_t r = 0; r < code->function->range_count; r++)
+    if (range_of(code, r)->end == address)
+      return true;
+  return false;
+}
+
+// The instruction where the unwinder enters a block, or NONE. A pad that opens its range has a no-op ahead
+// of it, as offset 0 would mean "no pad".
+static uint32_t landing_in(const struct code *code, const struct block *block) {
+  uint32_t first = block->flags & BLOCK_IS_LANDING_PAD ? instruction_at(code, block->address) : NONE;
+  bool shifted = first != NONE && block->address == code->map->ranges[block->range].start &&
+                 code->instructions[first].traits & TRAIT_PADDING;
+  return shifted ? instruction_at(code, block->address + code->instructions[first].length) : first;
+}
+
 // Code that the compiler did not write may leave and come back, or use its own return address.
 static bool transfer_is_understood(const struct code *code, const struct instruction *instruction,
                                    uint32_t block) {
@@ -106,9 +123,8 @@ static bool transfer_is_understood(const struct code *code, const struct instruc
   }
   case CONTROL_BRANCH:
   case CONTROL_JUMP:
-    // A branch to the very end goes to a block that is unreachable.
     return flags & BLOCK_TAIL_CALLS || local_target(code, instruction, block) != NONE ||
-           instruction->target == code->map->ranges[code->map->blocks[block].range].end;
+           ends_a_range(code, instruction->target);
   case CONTROL_INDIRECT_JUMP:
     return flags & (BLOCK_TAIL_CALLS | BLOCK_BRANCHES_INDIRECTLY);
   default:
@@ -131,6 +147,11 @@ static bool number_pieces(struct code *code, const uint32_t *blocks) {
     uint32_t target = is_direct_jump(instruction) ? local_target(code, instruction, blocks[i]) : NONE;
     if (target != NONE)
       starts[target] = true;
+  }
+  for (uint32_t i = 0; i < code->function->block_count; i++) {
+    uint32_t landing = landing_in(code, &code->map->blocks[code->function->first_block + i]);
+    if (landing != NONE)
+      starts[landing] = true;
   }
   code->piece_of = g_new(uint32_t, code->instruction_count);
   for (uint32_t i = 0; i < code->instruction_count; i++) {
@@ -170,10 +191,9 @@ static void build_pieces(struct code *code, const uint32_t *blocks) {
   for (uint32_t i = 0; i < code->piece_count; i++)
     connect_piece(code, i, blocks);
   for (uint32_t i = 0; i < code->function->block_count; i++) {
-    const struct block *block = &code->map->blocks[code->function->first_block + i];
-    uint32_t pad = block->flags & BLOCK_IS_LANDING_PAD ? code_piece_at(code, block->address) : NONE;
-    if (pad != NONE)
-      code->pieces[pad].is_landing_pad = true;
+    uint32_t landing = landing_in(code, &code->map->blocks[code->function->first_block + i]);
+    if (landing != NONE)
+      code->pieces[code->piece_of[landing]].is_landing_pad = true;
   }
 }
 

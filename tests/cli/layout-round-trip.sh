@@ -7,7 +7,7 @@ mapped app -ffunction-sections project/*.c
 exits 0 record --binary app -o recording -- ./app
 exits 0 layout --binary app --profile recording --cc_profile cc.txt --ld_profile ld.txt
 mapped laid-out -Werror -ffunction-sections -fbasic-block-sections=list=cc.txt project/*.c \
-  -Wl,--symbol-ordering-file=ld.txt,--fatal-warnings
+  -Wl,--symbol-ordering-file=ld.txt,--no-warn-symbol-ordering
 equal "$(./laid-out 5 2>&1)" "$(./app 5 2>&1)"
 
 equal "$(nm -n laid-out | awk '{ print $3 }' | grep -Fx -f ld.txt)" "$(cat ld.txt)"

@@ -7,13 +7,14 @@ cat >project/Makefile <<'END'
 override CC = /usr/bin/gcc
 override CFLAGS = -O2 -Wall -Werror -Wno-maybe-uninitialized -flto
 app: main.o libstep.a table.c twin/step.o
-	$(CC) $(CFLAGS) -s -o linked main.o table.c twin/step.o -L. -lstep && mv linked app && rm main.o libstep.a
+	$(CC) $(CFLAGS) -s -Wl,--version-script=versions -o $(CURDIR)/linked main.o table.c twin/step.o -L. -lstep && mv linked app && rm main.o libstep.a
 libstep.a: step.o
 	ar rc $@ $^ && ranlib $@
 table.c: generator.c libstep.a
 	./probe
 	gcc -o generator generator.c libstep.a && ./generator >$@
 END
+echo 'V1 { global: step; absent; };' >project/versions
 cat >project/probe <<END
 #!/bin/sh
 echo 'int main(void) { return 0; }' >conftest.c

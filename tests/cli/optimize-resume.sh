@@ -46,7 +46,7 @@ if ! findmnt -no OPTIONS -T . | grep -q noatime; then
   echo './app 7' >>project/train
   optimize 0 "${options[@]}"
   ran training
-  lacks out/profiles/app/ld_profile.txt '^step\.cold$'
+  has out/profiles/app/cc_profile.txt '^g 0:40000'
 fi
 
 sed -i 's/20000/20001/' project/main.c

@@ -3,6 +3,7 @@
 . "$(dirname "$0")/common.sh"
 
 # Prints "FROM TO COUNT" for the taken jumps whose two ends are in one of the generated functions.
+# callgrind does not see a jump to the next instruction as one.
 within_functions() {
   awk 'function number(hex,  i, sum) {
          for (i = 1; i <= length(hex); i++) sum = sum * 16 + index("0123456789abcdef", substr(hex, i, 1)) - 1
@@ -10,7 +11,7 @@ within_functions() {
        }
        NR == FNR { if ($4 ~ /^(f[0-9]|main)$/) { start[$4] = number($1); end[$4] = number($1) + number($2) } next }
        { from = number($1); to = number($2)
-         for (f in start) if (from >= start[f] && from < end[f] && to > start[f] && to < end[f])
+         for (f in start) if (from >= start[f] && from < end[f] && to > start[f] && to < end[f] && to != from + 2)
            sum[$1 " " $2] += $3 }
        END { for (edge in sum) if (sum[edge]) printf "%s %d\n", edge, sum[edge] }' <(nm -S program) - | sort
 }

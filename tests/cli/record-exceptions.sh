@@ -62,3 +62,6 @@ check -ffunction-sections
 exits 0 layout --binary program --profile recording --cc_profile cc.txt --ld_profile ld.txt
 check -ffunction-sections -fbasic-block-sections=list=cc.txt
 has <(nm program) 'thrower\.cold'
+# Only the entries are hot, so a landing pad opens a cold part.
+printf 'v1\nf middle\nc0 1 7\nf sleeper\nc0 1\n' >cc.txt
+check -ffunction-sections -fbasic-block-sections=list=cc.txt

@@ -78,7 +78,8 @@ TEST(random_graphs_come_close_to_brute_force) {
     for (uint32_t i = 0; i < graph.node_count; i++)
       nodes[i] = (struct tsp_node){1 + draw(random, 400), draw(random, 1000)};
     for (uint32_t i = 0; i < graph.edge_count; i++)
-      edges[i] = (struct tsp_edge){draw(random, graph.node_count), draw(random, graph.node_count), 1 + draw(random, 1000)};
+      edges[i] = (struct tsp_edge){draw(random, graph.node_count), draw(random, graph.node_count),
+                                   1 + draw(random, 1000)};
     uint32_t order[MAX_NODES];
     ext_tsp_order(&graph, order);
     assert_permutation(order, graph.node_count);

@@ -36,6 +36,8 @@ static void tally(char letter) {
     close(descriptor);
 }
 
+// Not safe in a signal handler, but the process is about to die, and otherwise takes its counts with it.
+// NOLINTBEGIN(bugprone-signal-handler)
 static void save(void) {
   if (getpid() != owner)
     return;
@@ -51,6 +53,7 @@ static void save(void) {
   umask(saved_mask);
   errno = saved_errno;
 }
+// NOLINTEND(bugprone-signal-handler)
 
 static void after_fork(void) {
   owner = getpid();

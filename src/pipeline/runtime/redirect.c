@@ -29,7 +29,8 @@ __attribute__((constructor)) static void start(void) {
   stand_ins[length] = '/';
   // A stand-in itself must reach the real tool.
   char program[PATH_MAX] = "";
-  active = readlink("/proc/self/exe", program, sizeof program - 1) < 0 || strncmp(program, stand_ins, length + 1) != 0;
+  active = readlink("/proc/self/exe", program, sizeof program - 1) < 0 ||
+           strncmp(program, stand_ins, length + 1) != 0;
 }
 
 // A program that the build made is never replaced, whatever it is called.

@@ -41,14 +41,7 @@ static void add_source(struct invocation *invocation, const struct build_plan *p
   g_autofree char *resolved = path_resolve(argument);
   const char *in_tree = path_within(resolved, plan->tree);
   strings_add(invocation->sources, in_tree ? in_tree : resolved);
-  g_autofree char *here = path_resolve(".");
-  if (path_within(argument, plan->tree) && path_within(here, plan->tree)) {
-    g_autofree char *folder = g_path_get_dirname(argument), *resolved_folder = path_resolve(folder);
-    g_autofree char *spelled = path_join(resolved_folder, path_name(argument));
-    g_ptr_array_add(invocation->arguments, path_relative(spelled, here));
-  } else {
-    strings_add(invocation->arguments, argument);
-  }
+  g_ptr_array_add(invocation->arguments, stand_in_respell(plan, argument));
 }
 
 static struct invocation read_invocation(const struct build_plan *plan, char **arguments) {

@@ -11,7 +11,7 @@
 #define BITCODE_MAGIC "BC\xc0\xde"
 
 static bool holds_text(const char *bytes, size_t size, const char *text) {
-  return memmem(bytes, size, text, strlen(text)) != NULL;
+  return bytes && memmem(bytes, size, text, strlen(text)) != NULL;
 }
 
 // Says what an object lacks, or NULL. One that no compiler signed, such as assembly, is right as it is.

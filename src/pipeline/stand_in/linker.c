@@ -29,11 +29,15 @@ static GPtrArray *values_of(const GPtrArray *arguments, const char *option) {
   return values;
 }
 
-static char *output_of(const GPtrArray *arguments) {
+// Returns the output's full path. Its spelling goes into a binary that has symbol versions.
+static char *respell_output(const struct build_plan *plan, GPtrArray *arguments) {
   const char *output = "a.out";
-  for (const char *const *next = strings_vector(arguments); *next; next++)
-    if (g_str_equal(*next, "-o") && next[1])
-      output = next[1];
+  for (guint i = 1; i < arguments->len; i++) {
+    if (g_str_equal(arguments->pdata[i - 1], "-o")) {
+      g_autofree char *given = arguments->pdata[i];
+      output = arguments->pdata[i] = stand_in_respell(plan, given);
+    }
+  }
   return path_resolve(output);
 }
 
@@ -140,7 +144,7 @@ int stand_in_link(const struct build_plan *plan, char **words) {
   // GNU ld lets a version script name a symbol that is not there.
   g_autoptr(GPtrArray) arguments = strings_of("--undefined-version");
   add_expanded(arguments, words);
-  g_autofree char *output = output_of(arguments);
+  g_autofree char *output = respell_output(plan, arguments);
   stand_in_protect_source(plan, output);
   bool is_target = strings_contain(plan->targets, output);
   if (plan->kind != BUILD_BASELINE)

@@ -39,7 +39,7 @@ void stand_ins_install(const char *work, const struct toolchain *toolchain) {
     if (!g_str_equal(path_name(earlier->pdata[i]), PLAN_NAME))
       path_remove(earlier->pdata[i]);
   file_copy("/proc/self/exe", self);
-  file_write(redirect, redirect_library, redirect_library_end - redirect_library);
+  file_write(redirect, redirect_library, redirect_library_size);
   add_names(folder, self, link, STRINGS("cc", "c++", "gcc", "g++", "clang", "clang++"),
             NATIVE_PREFIX "(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)" VERSION_SUFFIX);
   // Only LLVM's own tools can index its bitcode. llvm-ar is ranlib too, under that name.
@@ -92,6 +92,15 @@ static void remove_own_entries(const char *variable, const char *folder) {
       strings_add(kept, *entry);
   g_autofree char *value = g_strjoinv(":", (char **)kept->pdata);
   g_setenv(variable, value, TRUE);
+}
+
+char *stand_in_respell(const struct build_plan *plan, const char *path) {
+  g_autofree char *here = path_resolve(".");
+  if (!path_within(path, plan->tree) || !path_within(here, plan->tree))
+    return g_strdup(path);
+  g_autofree char *folder = g_path_get_dirname(path), *resolved_folder = path_resolve(folder);
+  g_autofree char *resolved = path_join(resolved_folder, path_name(path));
+  return path_relative(resolved, here);
 }
 
 void stand_in_protect_source(const struct build_plan *plan, const char *path) {

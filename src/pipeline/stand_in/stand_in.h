@@ -46,6 +46,9 @@ void stand_in_main(char **argv);
 int stand_in_compile(const struct build_plan *plan, const char *name, char **arguments);
 int stand_in_link(const struct build_plan *plan, char **arguments);
 
+// The same file, by a path that does not name the scratch folder.
+char *stand_in_respell(const struct build_plan *plan, const char *path);
+
 // Stops a tool that is about to write `path` in the user's own tree.
 void stand_in_protect_source(const struct build_plan *plan, const char *path);
 

@@ -14,7 +14,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson libelf libdw libxxhash)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson libelf libdw libxxhash libzstd)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE)

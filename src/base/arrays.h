@@ -7,5 +7,10 @@
 #define array_items(array, type) ((type *)(void *)(array)->data)
 #define array_add(array, type, ...) g_array_append_vals(array, &(type){__VA_ARGS__}, 1)
 
+// Visits the items that the array has at the start. It must not grow meanwhile.
+#define array_for(type, item, array)                                                                         \
+  for (type *item = array_items(array, type), *item##_end = item ? item + (array)->len : NULL;               \
+       item != item##_end; item++)
+
 // The result of a comparison function.
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

@@ -41,6 +41,8 @@ static inline uint8_t cursor_byte(struct cursor *cursor) {
 }
 
 static inline uint64_t cursor_uleb(struct cursor *cursor) {
+  if (cursor_left(cursor) && cursor->data[cursor->position] < 0x80)
+    return cursor->data[cursor->position++];
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
     uint8_t byte = cursor_byte(cursor);
@@ -50,4 +52,25 @@ static inline uint64_t cursor_uleb(struct cursor *cursor) {
   }
   cursor->failed = true;
   return 0;
+}
+
+// In two's complement.
+static inline uint64_t cursor_sleb(struct cursor *cursor) {
+  size_t start = cursor->position;
+  uint64_t value = cursor_uleb(cursor);
+  size_t bits = 7 * (cursor->position - start);
+  return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
+}
+
+// The next `size` bytes, as a cursor of their own.
+static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size) {
+  const uint8_t *bytes = cursor_take(cursor, size);
+  return (struct cursor){.data = bytes ? bytes : cursor->data, .size = bytes ? size : 0, .failed = !bytes};
+}
+
+// A string that ends in a NUL before the data does.
+static inline const char *cursor_string(struct cursor *cursor) {
+  size_t length = strnlen((const char *)cursor->data + cursor->position, cursor_left(cursor));
+  const uint8_t *bytes = cursor_take(cursor, length + 1);
+  return bytes ? (const char *)bytes : "";
 }

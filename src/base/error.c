@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 G_GNUC_PRINTF(2, 0) static void print_error(const char *detail, const char *format, va_list arguments) {
+  // Never unlocked: of threads that fail at once, one speaks.
+  static GMutex speaking;
+  g_mutex_lock(&speaking);
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   progress_abandon();
   fprintf(stderr, "turboprop: error: %s%s%s\n", message, detail ? ": " : "", detail ? detail : "");

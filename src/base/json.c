@@ -47,6 +47,10 @@ json_t *json_text(const char *bytes) {
   return json_string(valid);
 }
 
+json_t *json_count(guint64 count) {
+  return json_integer((json_int_t)MIN(count, G_MAXINT64));
+}
+
 const char *json_string_at(const json_t *object, const char *key) {
   return json_string_value(json_object_get(object, key));
 }

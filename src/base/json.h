@@ -16,5 +16,7 @@ GPtrArray *json_bytes_list_value(const json_t *list);
 // A string for people to read: bytes that are not UTF-8 become U+FFFD.
 json_t *json_text(const char *bytes);
 
+json_t *json_count(guint64 count);
+
 const char *json_string_at(const json_t *object, const char *key);
 double json_number_at(const json_t *object, const char *key);

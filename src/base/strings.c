@@ -53,3 +53,13 @@ char *take_line(char **text) {
 GHashTable *string_set_new(void) {
   return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
+
+char *hex_string(const uint8_t *bytes, size_t size) {
+  static const char digits[] = "0123456789abcdef";
+  char *text = g_malloc0(2 * size + 1);
+  for (size_t i = 0; i < size; i++) {
+    text[2 * i] = digits[bytes[i] >> 4];
+    text[2 * i + 1] = digits[bytes[i] & 15];
+  }
+  return text;
+}

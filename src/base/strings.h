@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 GPtrArray *strings_new(void);
 void strings_add_all(GPtrArray *list, const char *const *strings);
@@ -22,5 +23,8 @@ char *strings_quote(const char *const *words);
 
 // Splits `*text` in place: returns its next line without the line ending, or NULL at the end.
 char *take_line(char **text);
+
+// Bytes as lower-case hexadecimal digits.
+char *hex_string(const uint8_t *bytes, size_t size);
 
 GHashTable *string_set_new(void);

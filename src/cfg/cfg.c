@@ -2,144 +2,246 @@
 
 #include "base/arrays.h"
 #include "base/error.h"
+#include "base/parallel.h"
+#include "cfg/inference.h"
+#include "cfg/transfer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 
 // Above this share of jumps into the middle of a block, the addresses belong to another build.
 static const double MAX_STRAY_SHARE = 0.3;
 
-struct builder {
-  const struct address_map *map;
-  struct pair_counts edges, calls;
-  uint64_t *inflow, *outflow;
-  uint64_t *at_least; // calls and returns show that a block ran, but may repeat within one visit
-  double total, stray;
+struct flow {
+  uint64_t falls;   // into the next block
+  uint64_t returns; // out of the function
 };
 
-static void add_edge(struct builder *builder, uint32_t from, uint32_t to, uint64_t count) {
-  pair_counts_add(&builder->edges, from, to, count);
-  builder->outflow[from] += count;
-  builder->inflow[to] += count;
+struct builder {
+  struct cfg *cfg;
+  struct flow **flows; // by function, for each block
+};
+
+struct graph *cfg_graph(struct cfg *cfg, uint32_t function) {
+  if (cfg->graphs[function])
+    return cfg->graphs[function];
+  const struct function *blocks = &cfg->map->functions[function];
+  struct graph *graph = cfg->graphs[function] = g_new(struct graph, 1);
+  *graph = (struct graph){.function = function,
+                          .nodes = g_array_set_size(array_new(struct node), blocks->block_count),
+                          .edges = array_new(struct edge),
+                          .calls = array_new(struct edge)};
+  for (uint32_t i = 0; i < blocks->block_count; i++)
+    graph_node(graph, i)->block = blocks->first_block + i;
+  return graph;
 }
 
-static void note_ran(struct builder *builder, uint32_t block, uint64_t count) {
-  builder->at_least[block] = MAX(builder->at_least[block], count);
+struct place {
+  struct graph *graph;
+  uint32_t index;
+  struct node *node;
+  struct flow *flow;
+};
+
+static struct place place_of(struct builder *builder, uint32_t block) {
+  uint32_t function = block_function(builder->cfg->map, block);
+  struct graph *graph = cfg_graph(builder->cfg, function);
+  if (!builder->flows[function])
+    builder->flows[function] = g_new0(struct flow, graph->nodes->len);
+  uint32_t index = graph_node_of(graph, block);
+  return (struct place){graph, index, graph_node(graph, index), &builder->flows[function][index]};
 }
 
-static bool falls_to_next(const struct address_map *map, uint32_t block) {
-  return map->blocks[block].flags & BLOCK_CAN_FALL_THROUGH && block + 1 < map->block_count &&
-         map->blocks[block + 1].range == map->blocks[block].range;
+static void add_to(uint64_t *sum, uint64_t count) {
+  *sum = saturating_add(*sum, count);
 }
 
-static void add_return(struct builder *builder, uint32_t target, uint64_t address, uint64_t count) {
-  const struct address_map *map = builder->map;
-  note_ran(builder, target, count);
-  // A call that ends a block returns to the start of the next one.
-  if (address == map->blocks[target].address && target > 0 && falls_to_next(map, target - 1))
-    add_edge(builder, target - 1, target, count);
+// Calls and returns show that a block ran, but may repeat within one visit.
+static void note_ran(struct node *node, uint64_t count) {
+  node->count = MAX(node->count, count);
 }
 
 static void add_branch(struct builder *builder, const struct pair_count *branch) {
-  const struct address_map *map = builder->map;
-  uint32_t source = address_map_block_at(map, branch->from);
-  uint32_t target = address_map_branch_target(map, branch->to);
-  if (source != NO_BLOCK)
-    note_ran(builder, source, branch->count);
-  if (target == NO_BLOCK)
+  const struct address_map *map = builder->cfg->map;
+  struct cfg_statistics *statistics = &builder->cfg->statistics;
+  struct transfer transfer = transfer_of(map, branch->from, branch->to);
+  struct place source = {0};
+  if (transfer.source != NO_BLOCK) {
+    source = place_of(builder, transfer.source);
+    note_ran(source.node, branch->count);
+  }
+  if (transfer.kind == TRANSFER_AWAY) {
+    add_to(&statistics->branches_away, branch->count);
     return;
-  builder->total += (double)branch->count;
-
-  uint32_t function = block_function(map, target);
-  bool to_entry = branch->to == function_address(map, function);
-  bool to_start = branch->to == map->blocks[target].address;
-  bool from_return = source != NO_BLOCK && map->blocks[source].flags & BLOCK_RETURNS;
-  bool local = source != NO_BLOCK && block_function(map, source) == function;
-  // A conditional tail call shares its block with ordinary branches.
-  bool jumps = local && (!from_return || map->blocks[source].flags & BLOCK_TAIL_CALLS);
-
-  if (to_entry && jumps && !map->blocks[target].size && falls_to_next(map, target)) {
-    // Nothing jumps to an entry block. Here it is empty, and a loop starts at its address.
-    add_edge(builder, source, target + 1, branch->count);
-  } else if (to_entry || (to_start && map->blocks[target].flags & BLOCK_IS_LANDING_PAD)) {
-    builder->inflow[target] += branch->count;
-    if (to_entry && source != NO_BLOCK)
-      pair_counts_add(&builder->calls, source, function, branch->count);
-  } else if (to_start && jumps) {
-    add_edge(builder, source, target, branch->count);
+  }
+  struct place target = place_of(builder, transfer.target);
+  if (transfer.kind == TRANSFER_JUMP && source.graph) {
+    add_to(&statistics->jumps, branch->count);
+    array_add(source.graph->edges, struct edge, source.index, target.index, branch->count);
+  } else if (transfer.kind == TRANSFER_RETURN) {
+    add_to(transfer.is_stray ? &statistics->stray_branches : &statistics->returns, branch->count);
+    note_ran(target.node, branch->count);
+    if (transfer.falls_in)
+      add_to(&target.flow[-1].falls, branch->count);
+    if (source.graph && map->blocks[transfer.source].flags & BLOCK_RETURNS)
+      add_to(&source.flow->returns, branch->count);
   } else {
-    if (source != NO_BLOCK && !from_return && source != target)
-      builder->stray += (double)branch->count;
-    add_return(builder, target, branch->to, branch->count);
+    add_to(transfer.kind == TRANSFER_CALL ? &statistics->calls : &statistics->unwinds, branch->count);
+    add_to(&target.node->entered, branch->count);
+    if (transfer.kind == TRANSFER_CALL && source.graph)
+      array_add(source.graph->calls, struct edge, source.index, target.graph->function, branch->count);
   }
 }
 
 static void add_run(struct builder *builder, const struct pair_count *run) {
-  uint32_t first = address_map_branch_target(builder->map, run->from);
-  uint32_t last = address_map_block_at(builder->map, run->to);
-  if (first == NO_BLOCK || last == NO_BLOCK || first > last)
+  const struct address_map *map = builder->cfg->map;
+  uint32_t first = address_map_branch_target(map, run->from), last = address_map_block_at(map, run->to);
+  bool possible = runs_straight(map, first, last);
+  add_to(possible ? &builder->cfg->statistics.ranges : &builder->cfg->statistics.impossible_ranges,
+         run->count);
+  if (!possible || first == last)
     return;
-  for (uint32_t block = first; block < last; block++)
-    if (!falls_to_next(builder->map, block))
-      return;
-  for (uint32_t block = first; block < last; block++)
-    add_edge(builder, block, block + 1, run->count);
+  struct flow *flows = place_of(builder, first).flow;
+  for (uint32_t i = 0; i < last - first; i++)
+    add_to(&flows[i].falls, run->count);
+}
+
+int edges_compare(const void *left, const void *right) {
+  const struct edge *a = left, *b = right;
+  return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+}
+
+void edges_normalize(GArray *edges) {
+  g_array_sort(edges, edges_compare);
+  struct edge *items = array_items(edges, struct edge);
+  guint kept = 0;
+  for (guint i = 0; i < edges->len; i++) {
+    if (kept && edges_compare(&items[kept - 1], &items[i]) == 0)
+      add_to(&items[kept - 1].count, items[i].count);
+    else if (items[i].count)
+      items[kept++] = items[i];
+  }
+  g_array_set_size(edges, kept);
+}
+
+static void merge_repeated_ids(const struct address_map *map, struct graph *graph, struct flow *flows) {
+  const struct block *blocks = &map->blocks[graph_node(graph, 0)->block];
+  uint32_t count = graph->nodes->len, highest = 0;
+  for (uint32_t i = 0; i < count; i++)
+    highest = MAX(highest, blocks[i].id);
+  g_autofree uint32_t *first_with_id = g_new0(uint32_t, highest + 1); // plus one
+  g_autofree uint32_t *node_of = g_new(uint32_t, count);
+  bool repeats = false;
+  for (uint32_t i = 0; i < count; i++) {
+    if (!first_with_id[blocks[i].id])
+      first_with_id[blocks[i].id] = i + 1;
+    node_of[i] = first_with_id[blocks[i].id] - 1;
+    if (node_of[i] == i)
+      continue;
+    repeats = true;
+    add_to(&graph_node(graph, node_of[i])->count, graph_node(graph, i)->count);
+    add_to(&flows[node_of[i]].returns, flows[i].returns);
+    *graph_node(graph, i) = (struct node){.block = graph_node(graph, i)->block};
+    flows[i].returns = 0;
+  }
+  if (!repeats)
+    return;
+  array_for (struct edge, edge, graph->edges)
+    *edge = (struct edge){node_of[edge->from], node_of[edge->to], edge->count};
+  array_for (struct edge, call, graph->calls)
+    call->from = node_of[call->from];
+  graph->node_of = g_steal_pointer(&node_of);
+}
+
+static void add_fall_throughs(const struct address_map *map, struct graph *graph, struct flow *flows) {
+  uint32_t count = graph->nodes->len, first = graph_node(graph, 0)->block;
+  g_autofree uint64_t *inflow = g_new0(uint64_t, count);
+  array_for (const struct edge, edge, graph->edges)
+    add_to(&inflow[edge->to], edge->count);
+  for (uint32_t i = 0; i + 1 < count; i++) {
+    // An empty block has no instruction that could be seen to leave it.
+    if (!map->blocks[first + i].size && block_falls_to_next(map, first + i))
+      flows[i].falls = MAX(flows[i].falls, saturating_add(inflow[i], graph_node(graph, i)->entered));
+    add_to(&inflow[i + 1], flows[i].falls);
+    if (flows[i].falls)
+      array_add(graph->edges, struct edge, i, i + 1, flows[i].falls);
+  }
+}
+
+// A block's count is the largest of what enters it, what leaves it, and any one call or return.
+static void finish_graph(size_t function, void *context) {
+  struct builder *builder = context;
+  struct graph *graph = builder->cfg->graphs[function];
+  if (!graph)
+    return;
+  g_autofree struct flow *flows = builder->flows[function];
+  add_fall_throughs(builder->cfg->map, graph, flows);
+  merge_repeated_ids(builder->cfg->map, graph, flows);
+  edges_normalize(graph->edges);
+  edges_normalize(graph->calls);
+  g_autofree uint64_t *inflow = g_new0(uint64_t, graph->nodes->len);
+  array_for (const struct edge, edge, graph->edges) {
+    add_to(&inflow[edge->to], edge->count);
+    add_to(&flows[edge->from].returns, edge->count);
+  }
+  for (uint32_t i = 0; i < graph->nodes->len; i++) {
+    note_ran(graph_node(graph, i), saturating_add(inflow[i], graph_node(graph, i)->entered));
+    note_ran(graph_node(graph, i), flows[i].returns);
+  }
+}
+
+static void require_same_build(const struct cfg_statistics *seen) {
+  double total = (double)seen->jumps + (double)seen->calls + (double)seen->returns + (double)seen->unwinds +
+                 (double)seen->stray_branches;
+  if ((double)seen->stray_branches > MAX_STRAY_SHARE * total)
+    fatal("%" PRIu64
+          " of the profile's %.0f branches go where no branch of this binary can, so the binary was "
+          "rebuilt since the profile was made. Record again.",
+          seen->stray_branches, total);
 }
 
 struct cfg *cfg_build(const struct address_map *map, const struct branches *branches) {
-  struct builder builder = {.map = map,
-                            .inflow = g_new0(uint64_t, map->block_count),
-                            .outflow = g_new0(uint64_t, map->block_count),
-                            .at_least = g_new0(uint64_t, map->block_count)};
-  for (size_t i = 0; i < branches->taken.capacity; i++)
-    if (branches->taken.slots[i].count)
-      add_branch(&builder, &branches->taken.slots[i]);
-  for (size_t i = 0; i < branches->runs.capacity; i++)
-    if (branches->runs.slots[i].count)
-      add_run(&builder, &branches->runs.slots[i]);
-  if (builder.stray > MAX_STRAY_SHARE * builder.total)
-    fatal("%.0f of the profile's %.0f branches go where no branch of this binary can, so the binary was "
-          "rebuilt since the profile was made. Record again.",
-          builder.stray, builder.total);
-
   struct cfg *cfg = g_new(struct cfg, 1);
-  *cfg = (struct cfg){.map = map, .block_counts = builder.at_least};
-  for (uint32_t block = 0; block < map->block_count; block++) {
-    uint64_t inflow = builder.inflow[block], outflow = builder.outflow[block];
-    // An empty block has no instruction that could be seen to leave it.
-    if (inflow > outflow && !map->blocks[block].size && falls_to_next(map, block))
-      add_edge(&builder, block, block + 1, inflow - outflow);
-    if (inflow || outflow)
-      note_ran(&builder, block, MAX(inflow, outflow));
+  *cfg = (struct cfg){.map = map, .graphs = g_new0(struct graph *, map->function_count)};
+  struct builder builder = {cfg, g_new0(struct flow *, map->function_count)};
+  pair_counts_for (branch, &branches->taken)
+    add_branch(&builder, branch);
+  pair_counts_for (branch, &branches->lone_taken)
+    add_branch(&builder, branch);
+  pair_counts_for (run, &branches->runs)
+    add_run(&builder, run);
+  g_autoptr(GArray) inferred = infer_fall_throughs(map, branches);
+  array_for (const struct fall_through, fall, inferred) {
+    add_to(&place_of(&builder, fall->block).flow->falls, fall->count);
+    add_to(&cfg->statistics.inferred_fall_throughs, fall->count);
   }
-  cfg->edges = pair_counts_sorted(&builder.edges);
-  cfg->calls = pair_counts_sorted(&builder.calls);
-  pair_counts_clear(&builder.edges);
-  pair_counts_clear(&builder.calls);
-  g_free(builder.inflow);
-  g_free(builder.outflow);
+  parallel_for(map->function_count, finish_graph, &builder);
+  g_free(builder.flows);
+  require_same_build(&cfg->statistics);
   return cfg;
 }
 
+double graph_count(const struct graph *graph) {
+  double count = 0;
+  array_for (const struct node, node, graph->nodes)
+    count += (double)node->count;
+  return count;
+}
+
+void graph_clear(struct graph *graph) {
+  g_array_unref(graph->nodes);
+  g_array_unref(graph->edges);
+  g_array_unref(graph->calls);
+  g_clear_pointer(&graph->clonings, g_ptr_array_unref);
+  g_free(graph->node_of);
+}
+
 void cfg_free(struct cfg *cfg) {
-  g_array_unref(cfg->edges);
-  g_array_unref(cfg->calls);
-  g_free(cfg->block_counts);
-  g_free(cfg);
-}
-
-static size_t edges_before(const GArray *edges, uint32_t block) {
-  size_t low = 0, high = edges->len;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (array_items(edges, struct pair_count)[middle].from < block)
-      low = middle + 1;
-    else
-      high = middle;
+  for (uint32_t i = 0; i < cfg->map->function_count; i++) {
+    if (cfg->graphs[i])
+      graph_clear(cfg->graphs[i]);
+    g_free(cfg->graphs[i]);
   }
-  return low;
-}
-
-const struct pair_count *cfg_function_edges(const struct cfg *cfg, uint32_t function, size_t *count) {
-  const struct function *blocks = &cfg->map->functions[function];
-  size_t first = edges_before(cfg->edges, blocks->first_block);
-  *count = edges_before(cfg->edges, blocks->first_block + blocks->block_count) - first;
-  return *count ? &array_items(cfg->edges, struct pair_count)[first] : NULL;
+  g_free(cfg->graphs);
+  g_free(cfg);
 }

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/peer_flags.h"
 #include "pipeline/stand_in/stand_in.h"
 
 #include <locale.h>
@@ -52,7 +53,10 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
   stand_in_main(argv);
   // GLib's own help text is UTF-8. Numbers stay in the C locale.
   setlocale(LC_CTYPE, "C.UTF-8");
-  int status = dispatch(argv + 1);
+  bool is_converter = is_peer_name(argv[0]);
+  if (is_converter)
+    argv[0] = "layout";
+  int status = dispatch(is_converter ? argv : argv + 1);
   if (fflush(stdout) != 0)
     fatal_errno("cannot write to standard output");
   return status;

@@ -2,11 +2,14 @@
 
 #include "base/arrays.h"
 #include "base/error.h"
+#include "base/sort.h"
+#include "elf/section.h"
 
 #include <gelf.h>
 #include <stdlib.h>
 
 enum { SECTION_MAP_VERSION_0 = 0x6fff4c08, SECTION_MAP = 0x6fff4c0a, NEWEST_VERSION = 5 };
+enum { FIRST_VERSION_WITH_CALLS = 3, FIRST_VERSION_WITH_CALL_ENDS = 5, MAX_BLOCK_ID = 1 << 24 };
 
 enum feature {
   HAS_ENTRY_COUNT = 1 << 0,
@@ -24,7 +27,10 @@ struct decoder {
   const char *path;
   struct cursor cursor;
   unsigned version, features; // of the current record
-  GArray *functions, *ranges, *blocks;
+  GArray *functions, *ranges;
+  struct block *blocks; // has room for as many as the sections so far could hold
+  uint32_t block_count;
+  GArray *hashes, *call_ends; // NULL unless asked for
 };
 
 static uint32_t read_field(struct cursor *cursor) {
@@ -33,26 +39,42 @@ static uint32_t read_field(struct cursor *cursor) {
   return (uint32_t)value;
 }
 
-static void decode_range(struct decoder *decoder) {
-  struct cursor *cursor = &decoder->cursor;
-  struct range range = {.function = decoder->functions->len, .first_block = decoder->blocks->len};
-  range.start = range.end = cursor_unsigned(cursor, sizeof(uint64_t));
-  uint32_t count = read_field(cursor);
-  for (uint32_t i = 0; i < count && !(decoder->features & OMITS_BLOCKS) && !cursor->failed; i++) {
-    struct block block = {.range = decoder->ranges->len};
-    block.id = decoder->version >= 2 ? read_field(cursor) : i;
-    block.address = (decoder->version >= 1 ? range.end : range.start) + read_field(cursor);
-    uint32_t calls = decoder->features & HAS_CALLSITES ? read_field(cursor) : 0;
-    for (uint64_t part = 0; part <= calls && !cursor->failed; part++)
-      block.size += read_field(cursor);
-    block.flags = read_field(cursor);
-    if (decoder->features & HAS_HASHES)
-      cursor_take(cursor, sizeof(uint64_t));
-    cursor->failed |= block.address < range.end;
-    range.end = block.address + block.size;
-    g_array_append_val(decoder->blocks, block);
+static void decode_block(struct decoder *decoder, struct cursor *cursor, struct range *range) {
+  struct block block = {.range = decoder->ranges->len};
+  block.id = decoder->version >= 2 ? read_field(cursor) : decoder->block_count - range->first_block;
+  block.address = (decoder->version >= 1 ? range->end : range->start) + read_field(cursor);
+  uint32_t calls = decoder->features & HAS_CALLSITES ? read_field(cursor) : 0;
+  for (uint32_t i = 0; i < calls && !cursor->failed; i++) {
+    block.size += read_field(cursor);
+    // Older maps have the start of each call. Its second byte serves as well.
+    if (decoder->call_ends)
+      array_add(decoder->call_ends, struct call_end, decoder->block_count,
+                block.size + (decoder->version < FIRST_VERSION_WITH_CALL_ENDS));
   }
-  range.block_count = decoder->blocks->len - range.first_block;
+  block.size += read_field(cursor);
+  block.flags = read_field(cursor) & (BLOCK_MAY_CALL - 1);
+  if (calls || decoder->version < FIRST_VERSION_WITH_CALLS)
+    block.flags |= BLOCK_MAY_CALL;
+  if (decoder->features & HAS_HASHES) {
+    uint64_t hash = cursor_unsigned(cursor, sizeof hash);
+    if (decoder->hashes)
+      g_array_append_val(g_array_set_size(decoder->hashes, decoder->block_count), hash);
+  }
+  cursor->failed |=
+      block.address < range->end || block.address + block.size < block.address || block.id >= MAX_BLOCK_ID;
+  range->end = block.address + block.size;
+  decoder->blocks[decoder->block_count++] = block;
+}
+
+static void decode_range(struct decoder *decoder) {
+  struct cursor cursor = decoder->cursor; // a copy stays in registers
+  struct range range = {.function = decoder->functions->len, .first_block = decoder->block_count};
+  range.start = range.end = cursor_unsigned(&cursor, sizeof(uint64_t));
+  uint32_t count = read_field(&cursor);
+  for (uint32_t i = 0; i < count && !(decoder->features & OMITS_BLOCKS) && !cursor.failed; i++)
+    decode_block(decoder, &cursor, &range);
+  decoder->cursor = cursor;
+  range.block_count = decoder->block_count - range.first_block;
   if (range.block_count)
     g_array_append_val(decoder->ranges, range);
 }
@@ -85,23 +107,28 @@ static void decode_version(struct decoder *decoder) {
 
 static void decode_function(struct decoder *decoder) {
   struct cursor *cursor = &decoder->cursor;
-  struct function function = {.first_range = decoder->ranges->len, .first_block = decoder->blocks->len};
+  struct function function = {.first_range = decoder->ranges->len, .first_block = decoder->block_count};
+  guint calls_before = decoder->call_ends ? decoder->call_ends->len : 0;
   uint32_t ranges = decoder->features & HAS_SEVERAL_RANGES ? read_field(cursor) : 1;
   for (uint32_t i = 0; i < ranges && !cursor->failed; i++)
     decode_range(decoder);
   if (decoder->features & HAS_ENTRY_COUNT)
     function.entry_count = cursor_uleb(cursor);
-  for (guint i = function.first_block; i < decoder->blocks->len; i++)
-    decode_block_analysis(decoder, &array_items(decoder->blocks, struct block)[i]);
+  if (decoder->features & (HAS_FREQUENCIES | HAS_SUCCESSORS))
+    for (uint32_t i = function.first_block; i < decoder->block_count; i++)
+      decode_block_analysis(decoder, &decoder->blocks[i]);
+  function.has_hashes = decoder->features & HAS_HASHES;
 
   function.range_count = decoder->ranges->len - function.first_range;
-  function.block_count = decoder->blocks->len - function.first_block;
+  function.block_count = decoder->block_count - function.first_block;
   // Some linkers leave the records of discarded functions at address 0.
   if (function.block_count && array_items(decoder->ranges, struct range)[function.first_range].start) {
     g_array_append_val(decoder->functions, function);
   } else {
     g_array_set_size(decoder->ranges, function.first_range);
-    g_array_set_size(decoder->blocks, function.first_block);
+    decoder->block_count = function.first_block;
+    if (decoder->call_ends)
+      g_array_set_size(decoder->call_ends, calls_before);
   }
 }
 
@@ -118,14 +145,19 @@ bool address_map_exists(const struct binary *binary) {
   return next_map_section(binary, NULL, &header) != NULL;
 }
 
-static void decode_section(struct decoder *decoder, Elf_Scn *section, const GElf_Shdr *header) {
-  if (header->sh_flags & SHF_COMPRESSED)
-    fatal("the address map of %s is compressed. Link it without --compress-sections.", decoder->path);
-  decoder->cursor = section_bytes(section);
+static void decode_section(struct decoder *decoder, GBytes *contents, bool has_versions) {
+  enum { MIN_BLOCK_BYTES = 3 };
+  size_t size = 0;
+  const uint8_t *bytes = g_bytes_get_data(contents, &size);
+  size_t room = decoder->block_count + size / MIN_BLOCK_BYTES + 1;
+  if (room >= NO_BLOCK)
+    fatal("the address map of %s is too large: the limit is 4 billion blocks.", decoder->path);
+  decoder->blocks = g_renew(struct block, decoder->blocks, room);
+  decoder->cursor = (struct cursor){.data = bytes, .size = size};
   decoder->version = decoder->features = 0;
   while (cursor_left(&decoder->cursor)) {
     size_t record = decoder->cursor.position;
-    if (header->sh_type == SECTION_MAP)
+    if (has_versions)
       decode_version(decoder);
     decode_function(decoder);
     if (decoder->cursor.failed)
@@ -134,19 +166,21 @@ static void decode_section(struct decoder *decoder, Elf_Scn *section, const GElf
   }
 }
 
-static int compare_range_starts(const void *left, const void *right, void *ranges) {
-  const struct range *a = (struct range *)ranges + *(const uint32_t *)left;
-  const struct range *b = (struct range *)ranges + *(const uint32_t *)right;
-  if (a->start != b->start)
-    return COMPARE(a->start, b->start);
-  return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a, b);
-}
-
 static void index_ranges(struct address_map *map) {
-  map->ranges_by_address = g_new(uint32_t, map->range_count);
-  for (uint32_t i = 0; i < map->range_count; i++)
-    map->ranges_by_address[i] = i;
-  qsort_r(map->ranges_by_address, map->range_count, sizeof(uint32_t), compare_range_starts, map->ranges);
+  g_autofree struct sort_key *keys = g_new(struct sort_key, map->range_count);
+  // An empty range goes ahead of another at its address, which is then the one that a search finds.
+  uint32_t count = 0;
+  for (int filled = 0; filled <= 1; filled++)
+    for (uint32_t i = 0; i < map->range_count; i++)
+      if ((map->ranges[i].end > map->ranges[i].start) == filled)
+        keys[count++] = (struct sort_key){map->ranges[i].start, i};
+  sort_keys(keys, count);
+  map->ranges_by_address = g_new(uint32_t, count);
+  map->range_starts = g_new(uint64_t, count);
+  for (uint32_t i = 0; i < count; i++) {
+    map->ranges_by_address[i] = keys[i].index;
+    map->range_starts[i] = keys[i].key;
+  }
 }
 
 static void attach_names(struct address_map *map) {
@@ -166,14 +200,18 @@ static void attach_names(struct address_map *map) {
   }
 }
 
-struct address_map *address_map_read(const struct binary *binary) {
+static struct address_map *read_map(const struct binary *binary, bool details) {
   struct decoder decoder = {.path = binary->path,
                             .functions = array_new(struct function),
                             .ranges = array_new(struct range),
-                            .blocks = array_new(struct block)};
+                            .hashes = details ? array_new(uint64_t) : NULL,
+                            .call_ends = details ? array_new(struct call_end) : NULL};
+  g_autoptr(sections_t) sections = sections_new(binary);
   GElf_Shdr header;
-  for (Elf_Scn *section = NULL; (section = next_map_section(binary, section, &header));)
-    decode_section(&decoder, section, &header);
+  for (Elf_Scn *section = NULL; (section = next_map_section(binary, section, &header));) {
+    g_autoptr(GBytes) contents = sections_contents(sections, section);
+    decode_section(&decoder, contents, header.sh_type == SECTION_MAP);
+  }
   if (!decoder.ranges->len)
     fatal("%s has no basic block address map.\nCompile it with clang's -fbasic-block-address-map or, under "
           "LTO, link it with -Wl,--lto-basic-block-address-map. llvm-strip removes the map.",
@@ -182,17 +220,30 @@ struct address_map *address_map_read(const struct binary *binary) {
   struct address_map *map = g_new0(struct address_map, 1);
   map->function_count = decoder.functions->len;
   map->range_count = decoder.ranges->len;
-  map->block_count = decoder.blocks->len;
+  map->block_count = decoder.block_count;
+  map->hashes = decoder.hashes;
+  map->call_ends = decoder.call_ends;
   map->functions = (void *)g_array_free(decoder.functions, FALSE);
   map->ranges = (void *)g_array_free(decoder.ranges, FALSE);
-  map->blocks = (void *)g_array_free(decoder.blocks, FALSE);
-  map->symbols = binary_functions(binary);
+  map->blocks = decoder.blocks;
+  map->symbols = symbols_of_functions(binary);
   index_ranges(map);
   attach_names(map);
   return map;
 }
 
+struct address_map *address_map_read(const struct binary *binary) {
+  return read_map(binary, false);
+}
+
+struct address_map *address_map_read_details(const struct binary *binary) {
+  return read_map(binary, true);
+}
+
 void address_map_free(struct address_map *map) {
+  g_clear_pointer(&map->hashes, g_array_unref);
+  g_clear_pointer(&map->call_ends, g_array_unref);
+  g_free(map->range_starts);
   g_array_unref(map->symbols);
   g_free(map->ranges_by_address);
   g_free(map->blocks);
@@ -204,13 +255,11 @@ void address_map_free(struct address_map *map) {
 static uint32_t last_block_starting_by(const struct address_map *map, uint64_t address) {
   uint32_t index = 0;
   for (uint32_t count = map->range_count; count > 1; count -= count / 2)
-    if (map->ranges[map->ranges_by_address[index + count / 2]].start <= address)
-      index += count / 2;
+    index += map->range_starts[index + count / 2] <= address ? count / 2 : 0;
   const struct range *range = &map->ranges[map->ranges_by_address[index]];
   uint32_t block = range->first_block;
   for (uint32_t count = range->block_count; count > 1; count -= count / 2)
-    if (map->blocks[block + count / 2].address <= address)
-      block += count / 2;
+    block += map->blocks[block + count / 2].address <= address ? count / 2 : 0;
   return map->blocks[block].address <= address ? block : NO_BLOCK;
 }
 
@@ -229,4 +278,20 @@ uint32_t address_map_branch_target(const struct address_map *map, uint64_t addre
          !block_is_unreachable(&map->blocks[block - 1]))
     block--;
   return block;
+}
+
+uint32_t address_map_calls_before(const struct address_map *map, uint32_t block, uint64_t address) {
+  const struct call_end *calls = array_items(map->call_ends, struct call_end);
+  guint first = 0, end = map->call_ends->len;
+  while (first < end) {
+    guint middle = first + (end - first) / 2;
+    if (calls[middle].block < block)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  while (end < map->call_ends->len && calls[end].block == block &&
+         map->blocks[block].address + calls[end].offset <= address)
+    end++;
+  return end - first;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "elf/binary.h"
+#include "elf/symbols.h"
 
 #define NO_BLOCK UINT32_MAX
 
@@ -12,6 +13,7 @@ enum block_flag {
   BLOCK_IS_LANDING_PAD = 1 << 2,
   BLOCK_CAN_FALL_THROUGH = 1 << 3,
   BLOCK_BRANCHES_INDIRECTLY = 1 << 4,
+  BLOCK_MAY_CALL = 1 << 5, // it has a call, or the map is too old to say
 };
 
 struct block {
@@ -32,6 +34,11 @@ struct function {
   uint64_t entry_count; // from the PGO profile; 0 if the map has none
   const struct symbol *names;
   uint32_t name_count;
+  bool has_hashes;
+};
+
+struct call_end {
+  uint32_t block, offset;
 };
 
 struct address_map {
@@ -40,11 +47,14 @@ struct address_map {
   struct block *blocks;
   uint32_t function_count, range_count, block_count;
   uint32_t *ranges_by_address;
+  uint64_t *range_starts; // in the same order
   GArray *symbols;
+  GArray *hashes, *call_ends; // the details: a uint64_t for each block, and struct call_end
 };
 
 // Stops the program if the binary has no map or a damaged one. The binary must outlive the map.
 struct address_map *address_map_read(const struct binary *binary);
+struct address_map *address_map_read_details(const struct binary *binary);
 bool address_map_exists(const struct binary *binary);
 
 void address_map_free(struct address_map *map);
@@ -56,6 +66,14 @@ uint32_t address_map_block_at(const struct address_map *map, uint64_t address);
 
 // The block that a branch to `address` enters. It may be an empty one, or the one that ends there.
 uint32_t address_map_branch_target(const struct address_map *map, uint64_t address);
+
+// How many of the block's calls end at or before `address`. Needs the details.
+uint32_t address_map_calls_before(const struct address_map *map, uint32_t block, uint64_t address);
+
+static inline bool block_falls_to_next(const struct address_map *map, uint32_t block) {
+  return map->blocks[block].flags & BLOCK_CAN_FALL_THROUGH && block + 1 < map->block_count &&
+         map->blocks[block + 1].range == map->blocks[block].range;
+}
 
 // What `unreachable` leaves, as after a throw.
 static inline bool block_is_unreachable(const struct block *block) {

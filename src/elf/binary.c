@@ -1,8 +1,9 @@
 #include "elf/binary.h"
 
-#include "base/arrays.h"
 #include "base/error.h"
+#include "base/strings.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -10,27 +11,36 @@
 #include <unistd.h>
 
 static char *read_build_id(const struct binary *binary) {
-  GString *id = g_string_new(NULL);
-  for (size_t i = 0; i < binary->segment_count && !id->len; i++) {
-    const Elf64_Phdr *segment = &binary->segments[i];
-    if (segment->p_type != PT_NOTE)
-      continue;
-    Elf_Data *notes = elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset, segment->p_filesz,
-                                           segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-    GElf_Nhdr note;
-    size_t name = 0, description = 0;
-    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &description));) {
-      const uint8_t *bytes = notes->d_buf;
-      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(bytes + name, "GNU", 4) == 0)
-        for (size_t k = 0; k < note.n_descsz; k++)
-          g_string_append_printf(id, "%02x", bytes[description + k]);
+  const void *bytes = NULL;
+  ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+  return hex_string(bytes, size > 0 ? (size_t)size : 0);
+}
+
+// Code is placed as the kernel places a module's: in the order of the sections, with `.init` code apart.
+static void place_sections(struct binary *binary) {
+  elf_getshdrnum(binary->elf, &binary->section_count);
+  binary->section_addresses = g_new0(uint64_t, binary->section_count);
+  uint64_t size = 0;
+  for (int init = 0; init <= 1; init++) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+      GElf_Shdr header;
+      if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+          g_str_has_prefix(section_name(binary->elf, section), ".init") != init)
+        continue;
+      uint64_t alignment = MAX(header.sh_addralign, 1);
+      size = (size + alignment - 1) / alignment * alignment;
+      binary->section_addresses[elf_ndxscn(section)] = OBJECT_BASE + size;
+      size += header.sh_size;
     }
   }
-  return g_string_free(id, FALSE);
+  binary->object_code = (Elf64_Phdr){
+      .p_type = PT_LOAD, .p_flags = PF_X, .p_vaddr = OBJECT_BASE, .p_filesz = size, .p_memsz = size};
+  binary->segments = &binary->object_code;
+  binary->segment_count = 1;
 }
 
 // Returns what is wrong with the file, or NULL.
-static const char *load(struct binary *binary) {
+static const char *load(struct binary *binary, bool may_be_object) {
   int descriptor = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0)
     return g_strerror(errno);
@@ -46,41 +56,52 @@ static const char *load(struct binary *binary) {
   binary->header = elf64_getehdr(binary->elf);
   if (!binary->header || binary->header->e_ident[EI_DATA] != ELFDATA2LSB)
     return "only 64-bit little-endian ELF files are supported";
-  if (binary->header->e_type != ET_EXEC && binary->header->e_type != ET_DYN)
+  if (may_be_object && binary_is_object(binary))
+    place_sections(binary);
+  else if (binary->header->e_type != ET_EXEC && binary->header->e_type != ET_DYN)
     return "it is not linked. Name an executable or a shared library";
-  binary->segments = elf64_getphdr(binary->elf);
-  if (!binary->segments || elf_getphdrnum(binary->elf, &binary->segment_count) != 0 ||
-      binary->header->e_shoff >= binary->size)
+  else if (elf_getphdrnum(binary->elf, &binary->segment_count) == 0)
+    binary->segments = elf64_getphdr(binary->elf);
+  if (!binary->segments || binary->header->e_shoff >= binary->size)
     return "it is damaged or cut short. Build or copy it again";
   binary->build_id = read_build_id(binary);
   return NULL;
 }
 
-static struct binary *open_or_explain(const char *path, const char **problem) {
+static struct binary *open_or_explain(const char *path, bool may_be_object, const char **problem) {
   struct binary *binary = g_new0(struct binary, 1);
   binary->path = g_strdup(path);
-  *problem = load(binary);
+  *problem = load(binary, may_be_object);
   if (!*problem)
     return binary;
   binary_close(binary);
   return NULL;
 }
 
-struct binary *binary_open(const char *path) {
+static struct binary *open_or_stop(const char *path, bool may_be_object) {
   const char *problem = NULL;
-  struct binary *binary = open_or_explain(path, &problem);
+  struct binary *binary = open_or_explain(path, may_be_object, &problem);
   if (!binary)
     fatal("cannot use %s: %s.", path, problem);
   return binary;
 }
 
+struct binary *binary_open(const char *path) {
+  return open_or_stop(path, false);
+}
+
+struct binary *binary_open_any(const char *path) {
+  return open_or_stop(path, true);
+}
+
 struct binary *binary_try_open(const char *path) {
   const char *problem = NULL;
-  return open_or_explain(path, &problem);
+  return open_or_explain(path, false, &problem);
 }
 
 void binary_close(struct binary *binary) {
   elf_end(binary->elf);
+  g_free(binary->section_addresses);
   g_free(binary->build_id);
   g_free(binary->path);
   g_free(binary);
@@ -91,16 +112,21 @@ char *build_id_of(const char *path) {
   return g_strdup(binary ? binary->build_id : "");
 }
 
-Elf_Scn *elf_find_section(Elf *elf, const char *name) {
+const char *section_name(Elf *elf, Elf_Scn *section) {
   size_t names = 0;
-  if (elf_getshdrstrndx(elf, &names) != 0)
-    return NULL;
-  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) && g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-      return section;
-  }
-  return NULL;
+  GElf_Shdr header;
+  const char *name = elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, &header)
+                         ? elf_strptr(elf, names, header.sh_name)
+                         : NULL;
+  return name ? name : "";
+}
+
+Elf_Scn *elf_find_section(Elf *elf, const char *name) {
+  Elf_Scn *section = NULL;
+  do
+    section = elf_nextscn(elf, section);
+  while (section && !g_str_equal(section_name(elf, section), name));
+  return section;
 }
 
 struct cursor section_bytes(Elf_Scn *section) {
@@ -158,6 +184,14 @@ const char *binary_dynamic_string(const struct binary *binary, const Elf64_Dyn *
   return (const char *)bytes.data;
 }
 
+bool binary_has_code_at(const struct binary *binary, uint64_t address) {
+  for (size_t i = 0; i < binary->segment_count; i++)
+    if (segment_is_code(&binary->segments[i]) &&
+        address - binary->segments[i].p_vaddr < binary->segments[i].p_filesz)
+      return true;
+  return false;
+}
+
 bool binary_is_library(const struct binary *binary) {
   const Elf64_Dyn *flags = binary_dynamic_entry(binary, DT_FLAGS_1);
   return binary->header->e_type == ET_DYN && !(flags && flags->d_un.d_val & DF_1_PIE);
@@ -174,26 +208,4 @@ unsigned binary_clang_version(const struct binary *binary) {
   if (!found || comment.data[comment.size - 1] != '\0')
     return 0;
   return (unsigned)strtoul(found + strlen(prefix), NULL, 10);
-}
-
-static int compare_symbols(const void *left, const void *right) {
-  const struct symbol *a = left, *b = right;
-  return a->address != b->address ? COMPARE(a->address, b->address) : strcmp(a->name, b->name);
-}
-
-GArray *binary_functions(const struct binary *binary) {
-  GArray *functions = array_new(struct symbol);
-  Elf_Scn *table = elf_find_section(binary->elf, ".symtab");
-  GElf_Shdr header;
-  Elf_Data *data = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
-  GElf_Sym symbol;
-  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-    if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
-      continue;
-    const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
-    if (name && *name)
-      array_add(functions, struct symbol, name, symbol.st_value, symbol.st_size);
-  }
-  g_array_sort(functions, compare_symbols);
-  return functions;
 }

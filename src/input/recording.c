@@ -1,9 +1,9 @@
 #include "input/recording.h"
 
 #include "base/arrays.h"
-#include "base/error.h"
 #include "base/files.h"
-#include "input/input.h"
+#include "input/reader.h"
+#include "input/text.h"
 
 #include <inttypes.h>
 
@@ -43,51 +43,63 @@ void recording_end(GString *recording) {
 }
 
 static bool recognises(const struct stream *stream) {
-  return stream_starts_with(stream, SIGNATURE);
+  return g_str_has_prefix(stream_first_line(stream), SIGNATURE);
 }
 
-static void read_count(const struct stream *stream, const char *line, struct branches *branches) {
+static void read_count(struct reading *reading, const char *line, struct subject *subject) {
   const char *next = line + 1;
-  uint64_t from = 0, to = 0;
-  guint64 count = 0;
-  if ((*line != 'b' && *line != 'r') || *next++ != ' ' || !parse_hex(&next, &from) || *next++ != ' ' ||
-      !parse_hex(&next, &to) || *next++ != ' ' ||
-      !g_ascii_string_to_unsigned(next, 10, 0, G_MAXINT64, &count, NULL))
-    stream_fail(stream, "the line is damaged. Record again.");
-  pair_counts_add(*line == 'b' ? &branches->taken : &branches->runs, from, to, count);
+  uint64_t from = 0, to = 0, count = 0;
+  if ((*line != 'b' && *line != 'r') || !next_field(&next) || !hex_field(&next, &from) ||
+      !hex_field(&next, &to) || !decimal_field(&next, &count) || *next)
+    stream_fail(&reading->stream, "the line is damaged. Record again.");
+  if (*line == 'b')
+    reading_count(reading, subject ? &subject->branches.taken : NULL, from, to, count);
+  else if (subject)
+    reading_run(reading, subject, from, to, count);
 }
 
-static void read_recording(struct stream *stream, const struct binary *binary, struct branches *branches) {
-  if (!g_str_equal(stream_line(stream), SIGNATURE VERSION))
-    stream_fail(stream, "this version of the recording format is not known. Use a newer turboprop.");
-
-  g_autofree char *id = identity(binary);
+// `headers` has the line that opens each binary of the recording.
+static void explain_absence(struct reading *reading, size_t index, const char *id, const char *headers) {
+  const struct subject *subject = &reading->subjects[index];
   g_autofree char *own_header = g_strconcat(BINARY, id, " ", NULL);
-  g_autoptr(GString) recorded = g_string_new(NULL);
-  bool wanted = false, found = false, ended = false;
-  uint64_t counts = 0;
+  if (!strstr(headers, own_header))
+    reading->problems[index] = g_strdup_printf("%s is not a recording of %s, whose ID is %s. It holds:%s\nIf "
+                                               "the binary was rebuilt since, record again.",
+                                               reading->stream.name, subject->binary->path, id, headers);
+  else if (!subject->branches.taken.size)
+    reading->problems[index] =
+        g_strdup_printf("no code of %s ran in the recording %s. Record a command that runs it.",
+                        subject->binary->path, reading->stream.name);
+}
+
+static void read_recording(struct reading *reading) {
+  struct stream *stream = &reading->stream;
+  g_auto(GStrv) ids = g_new0(char *, reading->subject_count + 1);
+  for (size_t i = 0; i < reading->subject_count; i++)
+    ids[i] = identity(reading->subjects[i].binary);
+  g_autoptr(GString) headers = g_string_new(NULL);
+  struct subject *subject = NULL;
+  bool ended = false;
   for (const char *line; (line = stream_line(stream));) {
-    if (!*line || g_str_equal(line, SIGNATURE VERSION))
-      continue;
     ended = g_str_equal(line, END);
-    if (g_str_has_prefix(line, BINARY)) {
-      wanted = g_str_has_prefix(line, own_header);
-      found |= wanted;
-      g_string_append_printf(recorded, "\n  %s", line);
-    } else if (wanted && !ended) {
-      read_count(stream, line, branches);
-      counts++;
+    if (g_str_has_prefix(line, SIGNATURE)) {
+      if (!g_str_equal(line, SIGNATURE VERSION))
+        stream_fail(stream, "this version of the recording format is not known. Use a newer turboprop.");
+    } else if (g_str_has_prefix(line, BINARY)) {
+      const char *id = line + strlen(BINARY);
+      subject = NULL;
+      for (size_t i = 0; ids[i]; i++)
+        if (g_str_has_prefix(id, ids[i]) && id[strlen(ids[i])] == ' ')
+          subject = &reading->subjects[i];
+      g_string_append_printf(headers, "\n  %s", line);
+    } else if (!ended && !stream->line_was_cut) {
+      read_count(reading, line, subject);
     }
   }
   if (!ended)
     stream_fail(stream, "the recording is cut short. Copy it again, or record again.");
-  if (!found)
-    fatal("%s is not a recording of %s, whose ID is %s. It holds:%s\nIf the binary was rebuilt since, record "
-          "again.",
-          stream->name, binary->path, id, recorded->str);
-  if (!counts)
-    fatal("no code of %s ran in the recording %s. Record a command that runs it.", binary->path,
-          stream->name);
+  for (size_t i = 0; ids[i]; i++)
+    explain_absence(reading, i, ids[i], headers->str);
 }
 
-const struct reader recording_reader = {recognises, read_recording};
+const struct reader recording_reader = {"turboprop recording", recognises, read_recording};

@@ -1,28 +1,59 @@
 #include "input/stream.h"
 
 #include "base/error.h"
+#include "input/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 1 << 20, MAX_HEX_DIGITS = 16 };
+// A piece fits in the processor's cache beside the tables that it is counted into.
+enum { BUFFER_SIZE = 1 << 20, PIECE_SIZE = 256 << 10 };
 
-// Fills the buffer behind its unread bytes. Returns whether anything was added.
-static bool refill(struct stream *stream) {
-  size_t unread = stream->end - stream->start;
-  memmove(stream->buffer, stream->buffer + stream->start, unread);
+char *stream_buffer_new(void) {
+  return g_malloc0(BUFFER_SIZE + TEXT_PADDING);
+}
+
+void stream_move_to(struct stream *stream, char *buffer) {
+  stream->end -= stream->start;
+  if (stream->end)
+    memmove(buffer, stream->buffer + stream->start, stream->end);
   stream->start = 0;
-  stream->end = unread;
-  for (ssize_t size = 1; size > 0 && stream->end < BUFFER_SIZE; stream->end += (size_t)size) {
-    size =
-        TEMP_FAILURE_RETRY(read(stream->descriptor, stream->buffer + stream->end, BUFFER_SIZE - stream->end));
+  stream->buffer = buffer;
+}
+
+char *stream_space(struct stream *stream, size_t *size) {
+  stream_move_to(stream, stream->buffer);
+  *size = MIN(PIECE_SIZE, BUFFER_SIZE - stream->end);
+  return stream->buffer + stream->end;
+}
+
+void stream_received(struct stream *stream, size_t size) {
+  stream->end += size;
+  stream->received += size;
+  stream->buffer[stream->end] = '\0';
+}
+
+bool stream_fill(struct stream *stream) {
+  size_t room = 0, added = 0;
+  char *space = stream_space(stream, &room);
+  while (!stream->ended && added < room) {
+    ssize_t size = TEMP_FAILURE_RETRY(read(stream->descriptor, space + added, room - added));
     if (size < 0)
       fatal_errno("cannot read %s", stream->name);
+    stream->ended = !size;
+    added += (size_t)size;
   }
-  return stream->end > unread;
+  stream_received(stream, added);
+  return added;
+}
+
+bool stream_need(struct stream *stream, size_t size) {
+  while (stream->end - stream->start < size)
+    if (!stream_fill(stream))
+      return false;
+  return true;
 }
 
 void stream_open(struct stream *stream, const char *path) {
@@ -32,15 +63,18 @@ void stream_open(struct stream *stream, const char *path) {
                             .descriptor = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
   if (stream->descriptor < 0)
     fatal_errno("cannot read %s", stream->name);
-  stream->buffer = g_malloc(BUFFER_SIZE + 1);
-  refill(stream);
+  // Fails on anything but a pipe, whose writer can now stay a few pieces ahead.
+  fcntl(stream->descriptor, F_SETPIPE_SZ, BUFFER_SIZE);
+  stream->buffer = stream->own_buffer = stream_buffer_new();
+  stream_fill(stream);
   if (stream_starts_with(stream, byte_order_mark))
     stream->start = strlen(byte_order_mark);
 }
 
 void stream_close(struct stream *stream) {
-  close(stream->descriptor);
-  g_free(stream->buffer);
+  if (stream->own_buffer)
+    close(stream->descriptor);
+  g_free(stream->own_buffer);
 }
 
 bool stream_starts_with(const struct stream *stream, const char *text) {
@@ -48,40 +82,53 @@ bool stream_starts_with(const struct stream *stream, const char *text) {
          memcmp(stream->buffer + stream->start, text, strlen(text)) == 0;
 }
 
-char *stream_line(struct stream *stream) {
-  char *end = NULL;
-  do
-    end = memchr(stream->buffer + stream->start, '\n', stream->end - stream->start);
-  while (!end && refill(stream));
-  if (stream->start == stream->end)
+static char *take_any_line(struct stream *stream) {
+  char *line = stream->buffer + stream->start;
+  size_t unread = stream->end - stream->start;
+  char *end = memchr(line, '\n', unread);
+  if (!end && unread < BUFFER_SIZE && !(stream->ended && unread))
     return NULL;
   stream->line_number++;
-  if (!end && stream->end == BUFFER_SIZE)
-    stream_fail(stream, "the line is longer than 1 MiB, so this is not a text profile");
-
-  char *line = stream->buffer + stream->start;
+  if (!end && unread == BUFFER_SIZE)
+    stream_fail(stream, "the line is longer than 1 MiB, so this is not a text profile.");
   stream->line_was_cut = !end;
   stream->start = end ? (size_t)(end + 1 - stream->buffer) : stream->end;
   if (!end)
-    end = stream->buffer + stream->end;
+    end = line + unread;
   while (end > line && g_ascii_isspace(end[-1]))
     end--;
   *end = '\0';
+  if (!*line && end > line)
+    stream_fail(stream, "the line holds NUL bytes, so the file is damaged. Make it again.");
   return line;
+}
+
+char *stream_buffered_line(struct stream *stream) {
+  char *line = NULL;
+  do
+    line = take_any_line(stream);
+  while (line && (!*line || *skip_spaces(line) == '#'));
+  return line;
+}
+
+char *stream_line(struct stream *stream) {
+  char *line = NULL;
+  while (!(line = stream_buffered_line(stream)) && !stream->ended)
+    stream_fill(stream);
+  return line ? (char *)skip_spaces(line) : NULL;
+}
+
+const char *stream_first_line(const struct stream *stream) {
+  const char *next = stream->buffer + stream->start;
+  while (*(next += strspn(next, " \t\r\n")) == '#')
+    next = strchrnul(next, '\n');
+  return next;
 }
 
 void stream_fail(const struct stream *stream, const char *problem) {
   fatal("%s:%" PRIu64 ": %s", stream->name, stream->line_number, problem);
 }
 
-bool parse_hex(const char **text, uint64_t *value) {
-  const char *digits = *text + ((*text)[0] == '0' && (*text)[1] == 'x' ? 2 : 0);
-  const char *next = digits;
-  uint64_t sum = 0;
-  // A letter has bit 6 set, and its low bits count from 1.
-  for (; g_ascii_isxdigit(*next); next++)
-    sum = sum << 4 | (uint64_t)((*next & 0xf) + 9 * (*next >> 6));
-  *text = next;
-  *value = sum;
-  return next > digits && next - digits <= MAX_HEX_DIGITS;
+void stream_fail_at_byte(const struct stream *stream, const char *problem) {
+  fatal("%s, byte %" PRIu64 ": %s", stream->name, stream_position(stream), problem);
 }

@@ -1,317 +1,252 @@
 // Ext-TSP (Newell and Pupyrev, "Improved Basic Block Reordering") scores an order by its jumps: one that
 // falls through earns ten times its count, and a short one up to once, fading to nothing at about 1 KiB.
 //
-// The best order is NP-hard to find, so chains grow greedily. Every block starts as a chain, and the two
-// chains whose merge gains most are merged until none gains. A merge may cut one chain S in two and arrange
+// The best order is NP-hard to find, so chains grow greedily. A merge may cut one chain S in two and arrange
 // S1, S2 and the other chain U in any order, which undoes early choices that turned out badly.
 //
 // Only jumps between S and U, and between S1 and S2, change their score. The latter score only if they start
-// within 1 KiB of the cut or of an end of S, so a candidate's cost does not grow with the length of S.
+// within reach of the cut or of an end of S, so a candidate's cost does not grow with the length of S. Most
+// are turned down sooner still, for the fall-through that the cut would break.
 #include "layout/ext_tsp.h"
 
-#include "base/arrays.h"
+const struct tsp_parameters TSP_DEFAULTS = {.fall_through_weight = 10,
+                                            .forward_weight = 1,
+                                            .backward_weight = 1,
+                                            .forward_reach = 1024,
+                                            .backward_reach = 680,
+                                            .cuts_chains = true,
+                                            .cut_anywhere_limit = 4};
 
-#include <stdbool.h>
-#include <stdlib.h>
-
-enum { FALL_THROUGH_WEIGHT = 10, FORWARD_REACH = 1024, BACKWARD_REACH = 680 };
-
-// A chain of up to this many blocks is cut everywhere; a longer one only where a new fall-through results.
-enum { CUT_ANYWHERE_LIMIT = 16 };
+// Cutting a chain moves up to half its nodes.
+enum { LONGEST_CUT_CHAIN = 8192 };
 
 static const double MIN_GAIN = 1e-6;
 
-enum piece { S1, S2, U, PIECES };
-static const enum piece arrangements[][PIECES] = {
-    {S1, S2, U}, {S1, U, S2}, {S2, S1, U}, {U, S2, S1}, {S2, U, S1}};
+static const uint8_t UNCUT[PIECES] = {S1, S2, U};
+static const uint8_t cut_orders[][PIECES] = {{S1, U, S2}, {S2, S1, U}, {U, S2, S1}, {S2, U, S1}};
 
-struct node {
-  uint32_t chain, position;
-  int64_t offset; // in its chain
-  uint32_t first_edge, edge_count;
-};
-
-struct chain {
-  GArray *nodes;     // NULL once merged into another
-  GHashTable *links; // neighbouring chain to struct link
-  int64_t size;
+struct jump {
   double count;
+  double adjacent; // its score when the target follows at once
+  uint32_t site;   // from the start of its block
 };
 
-struct merge {
-  double gain;
-  uint32_t s, u, cut; // S2 starts at position `cut`
-  unsigned arrangement;
-};
-
-// The edges between two chains, and the best way to merge the two.
-struct link {
-  GArray *edges;
-  struct merge best;
-  GSequenceIter *queued;
-};
-
-struct solver {
+struct scorer {
   const struct tsp_graph *graph;
-  struct node *nodes;
-  uint32_t *incident; // each node's edges in either direction
-  struct chain *chains;
-  GSequence *queue; // links that gain, best first
+  const struct tsp_parameters *parameters;
+  struct jump *jumps; // by edge
+  double forward_slope, backward_slope;
 };
 
-static double jump_score(uint64_t count, int64_t source_end, int64_t target) {
-  int64_t distance = target - source_end;
-  if (distance == 0)
-    return FALL_THROUGH_WEIGHT * (double)count;
-  if (distance > 0)
-    return distance < FORWARD_REACH ? (double)count * (1 - (double)distance / FORWARD_REACH) : 0;
-  return -distance < BACKWARD_REACH ? (double)count * (1 + (double)distance / BACKWARD_REACH) : 0;
+// Each node's one successor, or one predecessor, besides itself; NO_NODE if it has none or several.
+static uint32_t *only_neighbours(const struct tsp_graph *graph, bool successors) {
+  enum { SEVERAL = INT32_MAX };
+  uint32_t *only = g_new0(uint32_t, graph->blocks.node_count); // plus one
+  for (const struct edge *edge = graph->blocks.edges; edge != graph->blocks.edges + graph->first_call;
+       edge++) {
+    uint32_t node = successors ? edge->from : edge->to;
+    if (edge->from != edge->to)
+      only[node] = only[node] ? SEVERAL : edge_other_end(edge, node) + 1;
+  }
+  for (uint32_t i = 0; i < graph->blocks.node_count; i++)
+    only[i] = only[i] == SEVERAL ? NO_NODE : only[i] - 1;
+  return only;
 }
 
-static uint32_t node_at(const struct chain *chain, uint32_t position) {
-  return array_items(chain->nodes, uint32_t)[position];
+void ext_tsp_glue(struct chain_node *nodes, const struct tsp_graph *graph) {
+  g_autofree uint32_t *successor = only_neighbours(graph, true);
+  g_autofree uint32_t *predecessor = only_neighbours(graph, false);
+  uint32_t count = graph->blocks.node_count;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t next = successor[i];
+    nodes[i].glued_to = next != NO_NODE && next != graph->entry && predecessor[next] == i ? next : NO_NODE;
+  }
+  // A cycle is opened ahead of its first block.
+  g_autofree bool *seen = g_new0(bool, count);
+  for (uint32_t i = 0; i < count; i++)
+    for (uint32_t node = i; node != NO_NODE && !seen[node]; node = nodes[node].glued_to) {
+      seen[node] = true;
+      if (nodes[node].glued_to == i)
+        nodes[node].glued_to = NO_NODE;
+    }
 }
 
-static enum piece piece_of(const struct merge *merge, const struct node *node) {
-  if (node->chain == merge->u)
-    return U;
-  return node->position < merge->cut ? S1 : S2;
+static struct scorer scorer_of(const struct tsp_graph *graph, const struct tsp_parameters *parameters) {
+  struct scorer scorer = {graph, parameters, g_new(struct jump, graph->blocks.edge_count),
+                          1 / (double)MAX(parameters->forward_reach, 1),
+                          1 / (double)MAX(parameters->backward_reach, 1)};
+  // A bonus for being taken is the same as a penalty for falling through.
+  int64_t bonus = parameters->only_fall_through_bonus - parameters->only_taken_bonus;
+  g_autofree uint32_t *successor = bonus ? only_neighbours(graph, true) : NULL;
+  for (uint32_t i = 0; i < graph->blocks.edge_count; i++) {
+    const struct edge *edge = &graph->blocks.edges[i];
+    bool is_call = i >= graph->first_call, is_only = successor && successor[edge->from] == edge->to;
+    int64_t weight =
+        is_call ? parameters->forward_weight : parameters->fall_through_weight + (is_only ? bonus : 0);
+    scorer.jumps[i] = (struct jump){(double)edge->count, (double)edge->count * (double)weight,
+                                    graph->blocks.nodes[edge->from].size >> is_call};
+  }
+  return scorer;
 }
 
-static double edge_score(const struct solver *solver, const struct tsp_edge *edge, const struct merge *merge,
-                         const int64_t shifts[PIECES]) {
-  const struct node *from = &solver->nodes[edge->from], *to = &solver->nodes[edge->to];
-  return jump_score(edge->count,
-                    from->offset + shifts[piece_of(merge, from)] + solver->graph->nodes[edge->from].size,
-                    to->offset + shifts[piece_of(merge, to)]);
+// `distance` is from the start of the source to the start of the target.
+static inline double jump_score(const struct scorer *scorer, uint32_t edge, int64_t distance) {
+  const struct jump *jump = &scorer->jumps[edge];
+  double span = (double)(distance - jump->site);
+  double forward = (double)scorer->parameters->forward_weight * (1 - span * scorer->forward_slope);
+  double backward = (double)scorer->parameters->backward_weight * (1 + span * scorer->backward_slope);
+  double nearness = span > 0 ? forward : backward;
+  return span == 0 ? jump->adjacent : jump->count * MAX(nearness, 0);
+}
+
+double ext_tsp_score(const struct tsp_graph *graph, const struct tsp_parameters *parameters,
+                     const int64_t *offsets) {
+  struct scorer scorer = scorer_of(graph, parameters);
+  double score = 0;
+  for (uint32_t i = 0; i < graph->blocks.edge_count; i++)
+    score +=
+        jump_score(&scorer, i, offsets[graph->blocks.edges[i].to] - offsets[graph->blocks.edges[i].from]);
+  g_free(scorer.jumps);
+  return score;
+}
+
+struct trial {
+  const struct scorer *scorer;
+  const struct chains *chains;
+  const uint32_t *between;
+  uint32_t between_count;
+  struct merge *best;
+  uint32_t s, u, cut;
+  int32_t cut_rank;
+  int64_t shifts[PIECES]; // what each piece's offsets move by
+};
+
+static inline int64_t new_offset(const struct trial *trial, uint32_t node) {
+  const struct link *link = &trial->chains->links[node];
+  return link->offset + trial->shifts[link->chain == trial->u ? U : link->rank >= trial->cut_rank];
 }
 
 // The change in score on the edges between one node of S1 and all of S2.
-static double change_across_cut(const struct solver *solver, uint32_t index, const struct merge *merge,
-                                const int64_t shifts[PIECES]) {
-  static const int64_t unmoved[PIECES] = {0};
-  const struct node *node = &solver->nodes[index];
+static double change_across_cut(const struct trial *trial, uint32_t node) {
+  const struct link *links = trial->chains->links;
   double change = 0;
-  for (uint32_t i = 0; i < node->edge_count; i++) {
-    const struct tsp_edge *edge = &solver->graph->edges[solver->incident[node->first_edge + i]];
-    const struct node *other = &solver->nodes[edge->from == index ? edge->to : edge->from];
-    if (other->chain == merge->s && other->position >= merge->cut)
-      change += edge_score(solver, edge, merge, shifts) - edge_score(solver, edge, merge, unmoved);
+  adjacency_for (index, &trial->chains->adjacency, node) {
+    const struct edge *edge = &trial->scorer->graph->blocks.edges[*index];
+    const struct link *other = &links[edge_other_end(edge, node)];
+    if (other->chain == trial->s && other->rank >= trial->cut_rank)
+      change +=
+          jump_score(trial->scorer, *index, new_offset(trial, edge->to) - new_offset(trial, edge->from)) -
+          jump_score(trial->scorer, *index, links[edge->to].offset - links[edge->from].offset);
   }
   return change;
 }
 
-static double merge_gain(const struct solver *solver, const struct link *link, const struct merge *merge) {
-  const struct chain *s = &solver->chains[merge->s];
-  int64_t cut_offset = merge->cut < s->nodes->len ? solver->nodes[node_at(s, merge->cut)].offset : s->size;
-  int64_t sizes[PIECES] = {cut_offset, s->size - cut_offset, solver->chains[merge->u].size};
-  int64_t shifts[PIECES] = {0, -cut_offset, 0}, start = 0;
-  for (int i = 0; i < PIECES; i++) {
-    shifts[arrangements[merge->arrangement][i]] += start;
-    start += sizes[arrangements[merge->arrangement][i]];
+// Adds the effect of the cut to `gain`, or as much of it as shows that the merge is not the best.
+static double gain_with_cut(const struct trial *trial, double gain, bool swaps) {
+  const struct link *links = trial->chains->links;
+  const struct chain *s = &trial->chains->chains[trial->s];
+  int64_t reach = MAX(trial->scorer->parameters->forward_reach, trial->scorer->parameters->backward_reach);
+  uint32_t node = links[trial->cut].previous;
+  bool head_is_done = swaps && node != s->head;
+  if (head_is_done)
+    gain += change_across_cut(trial, s->head);
+  for (bool near = true; node != NO_NODE && near; node = links[node].previous) {
+    if (node != s->head || !head_is_done)
+      gain += change_across_cut(trial, node);
+    if (gain <= trial->best->gain)
+      return gain;
+    near = links[trial->cut].offset - links[node].offset < reach;
   }
-
-  double gain = 0;
-  for (guint i = 0; i < link->edges->len; i++)
-    gain += edge_score(solver, &solver->graph->edges[array_items(link->edges, uint32_t)[i]], merge, shifts);
-  if (gain == 0 || merge->cut == s->nodes->len)
-    return gain;
-
-  uint32_t near_cut = merge->cut;
-  while (near_cut > 0 && cut_offset - solver->nodes[node_at(s, near_cut)].offset < FORWARD_REACH)
-    gain += change_across_cut(solver, node_at(s, --near_cut), merge, shifts);
-  bool swapped = shifts[S2] < shifts[S1];
-  for (uint32_t i = 0; swapped && i < near_cut && solver->nodes[node_at(s, i)].offset < FORWARD_REACH; i++)
-    gain += change_across_cut(solver, node_at(s, i), merge, shifts);
+  for (uint32_t early = links[s->head].next;
+       swaps && node != NO_NODE && links[early].rank <= links[node].rank &&
+       chain_offset(trial->chains, early) < reach;
+       early = links[early].next)
+    gain += change_across_cut(trial, early);
   return gain;
 }
 
-static void consider(const struct solver *solver, struct link *link, struct merge merge) {
-  enum piece first = arrangements[merge.arrangement][0];
-  uint32_t entry_chain = solver->nodes[0].chain;
-  if ((entry_chain == merge.s && first != S1) || (entry_chain == merge.u && first != U))
+static void consider(struct trial *trial, uint32_t cut, const uint8_t order[PIECES]) {
+  const struct link *links = trial->chains->links;
+  const struct chain *s = &trial->chains->chains[trial->s], *u = &trial->chains->chains[trial->u];
+  uint32_t entry = trial->scorer->graph->entry;
+  if ((s->head == entry && order[0] != S1) || (u->head == entry && order[0] != U))
     return;
-  merge.gain = merge_gain(solver, link, &merge);
-  if (merge.gain > link->best.gain + MIN_GAIN)
-    link->best = merge;
+  int64_t s_start = links[s->head].offset, s_end = s_start + s->size,
+          cut_offset = cut == NO_NODE ? s_end : links[cut].offset;
+  int64_t starts[PIECES] = {s_start, cut_offset, links[u->head].offset};
+  int64_t sizes[PIECES] = {cut_offset - s_start, s_end - cut_offset, u->size}, offset = 0;
+  for (int i = 0; i < PIECES; i++) {
+    trial->shifts[order[i]] = offset - starts[order[i]];
+    offset += sizes[order[i]];
+  }
+  trial->cut = cut;
+  trial->cut_rank = cut == NO_NODE ? INT32_MAX : links[cut].rank;
+
+  double gain = 0;
+  for (uint32_t i = 0; i < trial->between_count; i++) {
+    const struct edge *edge = &trial->scorer->graph->blocks.edges[trial->between[i]];
+    gain += jump_score(trial->scorer, trial->between[i],
+                       new_offset(trial, edge->to) - new_offset(trial, edge->from));
+  }
+  bool swaps = order[0] != S1;
+  if (cut != NO_NODE && gain > (swaps ? 0 : trial->best->gain))
+    gain = gain_with_cut(trial, gain, swaps);
+  if (gain > trial->best->gain + MIN_GAIN)
+    *trial->best = (struct merge){gain, trial->s, trial->u, cut, {order[0], order[1], order[2]}};
 }
 
-static void consider_cut(const struct solver *solver, struct link *link, uint32_t s, uint32_t u,
-                         uint32_t cut) {
-  if (cut == 0 || cut == solver->chains[s].nodes->len)
+static void consider_cut(struct trial *trial, uint32_t cut) {
+  uint32_t before = cut == NO_NODE ? NO_NODE : trial->chains->links[cut].previous;
+  if (before == NO_NODE || trial->scorer->graph->blocks.nodes[before].glued_to == cut)
     return;
-  for (unsigned arrangement = 1; arrangement < G_N_ELEMENTS(arrangements); arrangement++)
-    consider(solver, link, (struct merge){.s = s, .u = u, .cut = cut, .arrangement = arrangement});
+  for (size_t i = 0; i < G_N_ELEMENTS(cut_orders); i++)
+    consider(trial, cut, cut_orders[i]);
 }
 
-static void consider_merges(const struct solver *solver, struct link *link, uint32_t s, uint32_t u) {
-  uint32_t length = solver->chains[s].nodes->len;
-  consider(solver, link, (struct merge){.s = s, .u = u, .cut = length});
-  if (length <= CUT_ANYWHERE_LIMIT) {
-    for (uint32_t cut = 1; cut < length; cut++)
-      consider_cut(solver, link, s, u, cut);
+static void consider_cuts(struct trial *trial) {
+  const struct link *links = trial->chains->links;
+  const struct chain *s = &trial->chains->chains[trial->s], *u = &trial->chains->chains[trial->u];
+  if (s->length <= trial->scorer->parameters->cut_anywhere_limit) {
+    for (uint32_t cut = links[s->head].next; cut != NO_NODE; cut = links[cut].next)
+      consider_cut(trial, cut);
     return;
   }
-  for (guint i = 0; i < link->edges->len; i++) {
-    const struct tsp_edge *edge = &solver->graph->edges[array_items(link->edges, uint32_t)[i]];
-    const struct node *from = &solver->nodes[edge->from], *to = &solver->nodes[edge->to];
-    if (from->chain == u && from->position + 1 == solver->chains[u].nodes->len)
-      consider_cut(solver, link, s, u, to->position);
-    else if (to->chain == u && to->position == 0)
-      consider_cut(solver, link, s, u, from->position + 1);
+  for (uint32_t i = 0; i < trial->between_count && s->length <= LONGEST_CUT_CHAIN; i++) {
+    const struct edge *edge = &trial->scorer->graph->blocks.edges[trial->between[i]];
+    if (edge->from == u->tail)
+      consider_cut(trial, edge->to);
+    else if (edge->to == u->head)
+      consider_cut(trial, links[edge->from].next);
   }
 }
 
-static int compare_links(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
-  const struct merge *a = &((const struct link *)left)->best, *b = &((const struct link *)right)->best;
-  if (a->gain != b->gain)
-    return COMPARE(b->gain, a->gain);
-  return a->s != b->s ? COMPARE(a->s, b->s) : COMPARE(a->u, b->u);
+static void search(const struct chains *chains, uint32_t a, uint32_t b, const uint32_t *between,
+                   uint32_t count, struct merge *best, const void *context) {
+  struct trial trials[] = {{.scorer = context,
+                            .chains = chains,
+                            .between = between,
+                            .between_count = count,
+                            .best = best,
+                            .s = a,
+                            .u = b},
+                           {.scorer = context,
+                            .chains = chains,
+                            .between = between,
+                            .between_count = count,
+                            .best = best,
+                            .s = b,
+                            .u = a}};
+  consider(&trials[0], NO_NODE, UNCUT);
+  consider(&trials[1], NO_NODE, UNCUT);
+  if (!trials[0].scorer->parameters->cuts_chains)
+    return;
+  consider_cuts(&trials[0]);
+  consider_cuts(&trials[1]);
 }
 
-static void dequeue(struct link *link) {
-  g_clear_pointer(&link->queued, g_sequence_remove);
-}
-
-static void link_free(struct link *link) {
-  dequeue(link);
-  g_array_unref(link->edges);
-  g_free(link);
-}
-
-// Scores a chain's links to chains numbered `lowest` or higher.
-static void score_links(struct solver *solver, uint32_t chain, uint32_t lowest) {
-  GHashTableIter links;
-  void *key = NULL, *value = NULL;
-  g_hash_table_iter_init(&links, solver->chains[chain].links);
-  while (g_hash_table_iter_next(&links, &key, &value)) {
-    struct link *link = value;
-    uint32_t other = GPOINTER_TO_UINT(key);
-    if (other < lowest)
-      continue;
-    dequeue(link);
-    link->best = (struct merge){0};
-    consider_merges(solver, link, MIN(chain, other), MAX(chain, other));
-    consider_merges(solver, link, MAX(chain, other), MIN(chain, other));
-    if (link->best.gain > 0)
-      link->queued = g_sequence_insert_sorted(solver->queue, link, compare_links, NULL);
-  }
-}
-
-static struct link *link_between(struct solver *solver, uint32_t a, uint32_t b) {
-  struct link *link = g_hash_table_lookup(solver->chains[a].links, GUINT_TO_POINTER(b));
-  if (!link) {
-    link = g_new0(struct link, 1);
-    link->edges = array_new(uint32_t);
-    g_hash_table_insert(solver->chains[a].links, GUINT_TO_POINTER(b), link);
-    g_hash_table_insert(solver->chains[b].links, GUINT_TO_POINTER(a), link);
-  }
-  return link;
-}
-
-// Hands the links of chain `from` over to chain `to`, or drops them if the two are the same.
-static void move_links(struct solver *solver, uint32_t from, uint32_t to) {
-  GHashTableIter links;
-  void *key = NULL, *value = NULL;
-  g_hash_table_iter_init(&links, solver->chains[from].links);
-  while (g_hash_table_iter_next(&links, &key, &value)) {
-    struct link *link = value;
-    uint32_t other = GPOINTER_TO_UINT(key);
-    g_hash_table_remove(solver->chains[other].links, GUINT_TO_POINTER(from));
-    if (from != to && other != to)
-      g_array_append_vals(link_between(solver, to, other)->edges, link->edges->data, link->edges->len);
-    link_free(link);
-  }
-  g_clear_pointer(&solver->chains[from].links, g_hash_table_unref);
-}
-
-static void apply_merge(struct solver *solver, struct merge merge) {
-  struct chain *s = &solver->chains[merge.s], *u = &solver->chains[merge.u];
-  const uint32_t *starts[PIECES] = {array_items(s->nodes, uint32_t),
-                                    array_items(s->nodes, uint32_t) + merge.cut,
-                                    array_items(u->nodes, uint32_t)};
-  guint lengths[PIECES] = {merge.cut, s->nodes->len - merge.cut, u->nodes->len};
-  GArray *nodes = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), s->nodes->len + u->nodes->len);
-  for (int i = 0; i < PIECES; i++)
-    g_array_append_vals(nodes, starts[arrangements[merge.arrangement][i]],
-                        lengths[arrangements[merge.arrangement][i]]);
-  double count = s->count + u->count;
-  g_clear_pointer(&s->nodes, g_array_unref);
-  g_clear_pointer(&u->nodes, g_array_unref);
-
-  uint32_t kept = g_hash_table_size(s->links) >= g_hash_table_size(u->links) ? merge.s : merge.u;
-  struct chain *chain = &solver->chains[kept];
-  *chain = (struct chain){.nodes = nodes, .links = chain->links, .count = count};
-  for (uint32_t position = 0; position < nodes->len; position++) {
-    struct node *node = &solver->nodes[node_at(chain, position)];
-    node->chain = kept;
-    node->position = position;
-    node->offset = chain->size;
-    chain->size += solver->graph->nodes[node_at(chain, position)].size;
-  }
-  move_links(solver, kept == merge.s ? merge.u : merge.s, kept);
-  score_links(solver, kept, 0);
-}
-
-static void start_chains(struct solver *solver) {
-  const struct tsp_graph *graph = solver->graph;
-  for (uint32_t i = 0; i < graph->edge_count; i++) {
-    solver->nodes[graph->edges[i].from].edge_count++;
-    solver->nodes[graph->edges[i].to].edge_count++;
-  }
-  for (uint32_t i = 0, first_edge = 0; i < graph->node_count; i++) {
-    uint32_t edge_count = solver->nodes[i].edge_count;
-    solver->nodes[i] = (struct node){.chain = i, .first_edge = first_edge};
-    first_edge += edge_count;
-    solver->chains[i] =
-        (struct chain){g_array_append_val(array_new(uint32_t), i), g_hash_table_new(NULL, NULL),
-                       graph->nodes[i].size, (double)graph->nodes[i].count};
-  }
-  for (uint32_t i = 0; i < graph->edge_count; i++) {
-    const struct tsp_edge *edge = &graph->edges[i];
-    if (edge->from == edge->to)
-      continue;
-    struct node *from = &solver->nodes[edge->from], *to = &solver->nodes[edge->to];
-    solver->incident[from->first_edge + from->edge_count++] = i;
-    solver->incident[to->first_edge + to->edge_count++] = i;
-    g_array_append_val(link_between(solver, edge->from, edge->to)->edges, i);
-  }
-  for (uint32_t i = 0; i < graph->node_count; i++)
-    score_links(solver, i, i);
-}
-
-// The entry's chain comes first, then the densest.
-static int compare_chains(const void *left, const void *right) {
-  const struct chain *a = left, *b = right;
-  if (!a->nodes || !b->nodes)
-    return COMPARE(!a->nodes, !b->nodes);
-  double density_a = a->count / (double)MAX(a->size, 1), density_b = b->count / (double)MAX(b->size, 1);
-  if (node_at(a, 0) != 0 && node_at(b, 0) != 0 && density_a != density_b)
-    return COMPARE(density_b, density_a);
-  return COMPARE(node_at(a, 0), node_at(b, 0));
-}
-
-void ext_tsp_order(const struct tsp_graph *graph, uint32_t *order) {
-  struct solver solver = {.graph = graph,
-                          .nodes = g_new0(struct node, graph->node_count),
-                          .incident = g_new(uint32_t, 2 * (size_t)graph->edge_count),
-                          .chains = g_new0(struct chain, graph->node_count),
-                          .queue = g_sequence_new(NULL)};
-  start_chains(&solver);
-  while (!g_sequence_is_empty(solver.queue))
-    apply_merge(&solver, ((struct link *)g_sequence_get(g_sequence_get_begin_iter(solver.queue)))->best);
-
-  for (uint32_t i = 0; i < graph->node_count; i++)
-    if (solver.chains[i].links)
-      move_links(&solver, i, i);
-  qsort(solver.chains, graph->node_count, sizeof *solver.chains, compare_chains);
-  for (uint32_t i = 0; i < graph->node_count && solver.chains[i].nodes; i++) {
-    for (uint32_t position = 0; position < solver.chains[i].nodes->len; position++)
-      *order++ = node_at(&solver.chains[i], position);
-    g_array_unref(solver.chains[i].nodes);
-  }
-  g_sequence_free(solver.queue);
-  g_free(solver.chains);
-  g_free(solver.incident);
-  g_free(solver.nodes);
+void ext_tsp_order(const struct tsp_graph *graph, const struct tsp_parameters *parameters, uint32_t *order,
+                   bool *starts) {
+  struct scorer scorer = scorer_of(graph, parameters);
+  chains_order(&graph->blocks, search, &scorer, graph->entry, order, starts);
+  g_free(scorer.jumps);
 }

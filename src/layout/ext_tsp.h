@@ -1,24 +1,31 @@
-// Orders the blocks of one function so that hot jumps fall through or stay short.
+// Orders blocks so that hot jumps fall through or stay short.
 #pragma once
 
-#include <stdint.h>
+#include "layout/chains.h"
 
-struct tsp_node {
-  uint32_t size;
-  uint64_t count;
+struct tsp_parameters {
+  int64_t fall_through_weight, forward_weight, backward_weight;
+  int64_t forward_reach, backward_reach;             // bytes at which a jump's score has faded to nothing
+  int64_t only_fall_through_bonus, only_taken_bonus; // for the one successor of a block that ever ran
+  bool cuts_chains;
+  int64_t cut_anywhere_limit; // a longer chain is cut only where a new fall-through results
 };
 
-struct tsp_edge {
-  uint32_t from, to;
-  uint64_t count;
-};
+extern const struct tsp_parameters TSP_DEFAULTS;
 
-// Node 0 is the entry.
 struct tsp_graph {
-  const struct tsp_node *nodes;
-  const struct tsp_edge *edges;
-  uint32_t node_count, edge_count;
+  struct chain_graph blocks;
+  uint32_t first_call; // the edges from here on are calls, which never fall through
+  uint32_t entry;      // the node that must be first, or NO_NODE
 };
 
-// Fills `order` with every node, the entry first.
-void ext_tsp_order(const struct tsp_graph *graph, uint32_t *order);
+// Glues the two ends of each edge that is the only one out of its source and into its target.
+void ext_tsp_glue(struct chain_node *nodes, const struct tsp_graph *graph);
+
+// See chains_order.
+void ext_tsp_order(const struct tsp_graph *graph, const struct tsp_parameters *parameters, uint32_t *order,
+                   bool *starts);
+
+// `offsets` has the address of each node.
+double ext_tsp_score(const struct tsp_graph *graph, const struct tsp_parameters *parameters,
+                     const int64_t *offsets);

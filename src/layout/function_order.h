@@ -1,13 +1,13 @@
 // Orders hot functions so that callers and callees share pages and cache lines.
 #pragma once
 
-#include "base/pair_counts.h"
+#include "layout/chains.h"
 
-struct call_node {
-  uint64_t size;
-  double count; // how often its blocks ran, summed
+struct call_graph {
+  struct chain_graph functions; // a node's count is the sum of its blocks'; a pair may have several edges
+  const uint32_t *sites;        // for each edge, how far into the caller the call is
 };
 
-// `calls` is an array of struct pair_count from caller to callee, each pair once. Fills `order` with every
-// node.
-void function_order(const struct call_node *nodes, uint32_t node_count, const GArray *calls, uint32_t *order);
+// Each fills `order` with every node.
+void order_by_call_chains(const struct call_graph *graph, uint64_t max_cluster_bytes, uint32_t *order);
+void order_by_cache_sort(const struct call_graph *graph, uint32_t *order);

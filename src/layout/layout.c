@@ -2,149 +2,126 @@
 
 #include "base/arrays.h"
 #include "base/error.h"
-#include "layout/ext_tsp.h"
-#include "layout/function_order.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "cfg/repair.h"
+#include "layout/across.h"
+#include "layout/cloning.h"
+#include "layout/placement.h"
+#include "layout/selection.h"
 
-#define NOT_HOT UINT32_MAX
+struct job {
+  const struct layout_request *request;
+  struct layout *layout;
+  const struct sort_key *largest_first;
+  uint64_t cloning_threshold;
+};
 
-static double function_count(const struct cfg *cfg, uint32_t index) {
-  const struct function *function = &cfg->map->functions[index];
-  double count = 0;
-  for (uint32_t i = 0; i < function->block_count; i++)
-    count += (double)cfg->block_counts[function->first_block + i];
-  return count;
+static void cluster_free(void *cluster) {
+  g_array_unref(((struct cluster *)cluster)->nodes);
+  g_free(cluster);
 }
 
-// The compiler finds a function by any of its names, and static functions may share one. A second entry for
-// a name is fatal there, so the hottest function keeps the name.
-static GArray *choose_functions(const struct cfg *cfg, uint32_t *namesakes) {
-  const struct address_map *map = cfg->map;
-  g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
-  g_autofree double *counts = g_new(double, map->function_count);
-  for (uint32_t i = 0; i < map->function_count; i++) {
-    counts[i] = function_count(cfg, i);
-    for (uint32_t k = 0; counts[i] > 0 && k < map->functions[i].name_count; k++) {
-      char *name = (char *)map->functions[i].names[k].name;
-      const double *owner = g_hash_table_lookup(owners, name);
-      if (!owner || *owner < counts[i])
-        g_hash_table_insert(owners, name, &counts[i]);
-    }
-  }
+struct cluster *cluster_add(struct function_layout *function, GArray *nodes) {
+  struct cluster *cluster = g_new(struct cluster, 1);
+  *cluster = (struct cluster){function, nodes, function->clusters->len};
+  g_ptr_array_add(function->clusters, cluster);
+  return cluster;
+}
 
-  GArray *chosen = array_new(uint32_t);
-  for (uint32_t i = 0; i < map->function_count; i++) {
-    if (counts[i] == 0 || !map->functions[i].name_count)
+static void lay_out_function(size_t index, void *context) {
+  const struct job *job = context;
+  const struct layout_request *request = job->request;
+  const struct address_map *map = request->cfg->map;
+  struct function_layout *function =
+      &array_items(job->layout->functions, struct function_layout)[job->largest_first[index].index];
+  function->clusters = g_ptr_array_new_with_free_func(cluster_free);
+  if (graph_count(function->graph) == 0)
+    return;
+  if (request->options->repairs_flow)
+    function->repaired = repair_flow(map, function->graph);
+  struct block_order order = order_blocks(map, function->graph, request->options);
+  // In a namesake the path would not exist.
+  const GPtrArray *paths = request->paths && !function->is_ambiguous
+                               ? paths_of_function(request->paths, function->graph->function)
+                               : NULL;
+  if (paths)
+    clone_paths(map, function->graph, paths, job->cloning_threshold, request->options, &order);
+  function->score_before = order.score_before;
+  function->score_after = order.score_after;
+  cluster_add(function, order.nodes);
+}
+
+static void lay_out_functions(struct layout *layout, const struct layout_request *request) {
+  guint count = layout->functions->len;
+  g_autofree struct sort_key *keys = g_new(struct sort_key, count);
+  for (guint i = 0; i < count; i++)
+    keys[i] =
+        (struct sort_key){~array_items(layout->functions, struct function_layout)[i].graph->edges->len, i};
+  sort_keys(keys, count);
+  struct job job = {request, layout, keys,
+                    request->paths ? cloning_threshold(request->cfg, &request->options->cloning) : 0};
+  parallel_for(count, lay_out_function, &job);
+}
+
+static void settle_cold_blocks(struct function_layout *function, bool splits) {
+  const struct graph *graph = function->graph;
+  g_autofree bool *is_listed = g_new0(bool, graph->nodes->len);
+  for (guint i = 0; i < function->clusters->len; i++)
+    array_for (const uint32_t, node, ((struct cluster *)function->clusters->pdata[i])->nodes)
+      is_listed[*node] = true;
+  for (uint32_t node = 0; function->clusters->len && node < graph->nodes->len; node++) {
+    if (is_listed[node] || graph_is_repeat(graph, node))
       continue;
-    bool owns_names = true;
-    for (uint32_t k = 0; k < map->functions[i].name_count; k++)
-      owns_names &= g_hash_table_lookup(owners, map->functions[i].names[k].name) == &counts[i];
-    if (owns_names)
-      g_array_append_val(chosen, i);
-    else
-      ++*namesakes;
+    function->has_cold_part = splits;
+    if (!splits)
+      g_array_append_val(((struct cluster *)function->clusters->pdata[0])->nodes, node);
   }
-  return chosen;
 }
 
-// Landing pads must share a section, so one hot pad makes them all hot.
-static bool has_hot_landing_pad(const struct cfg *cfg, const struct function *function) {
-  for (uint32_t block = function->first_block; block < function->first_block + function->block_count; block++)
-    if (cfg->block_counts[block] && cfg->map->blocks[block].flags & BLOCK_IS_LANDING_PAD)
-      return true;
-  return false;
+static void require_hot_function(const struct layout *layout, const struct binary *binary) {
+  if (!layout->cfg->map->symbols->len)
+    fatal("%s has no symbol table, and a layout names functions. Use the binary before it is stripped.",
+          binary->path);
+  array_for (const struct function_layout, function, layout->functions)
+    if (graph_count(function->graph) > 0)
+      return;
+  if (layout->left_out.outside_text)
+    fatal("all %u hot functions of %s are in sections other than .text. To lay them out, give "
+          "--propeller_options "
+          "'filter_non_text_functions: false'.",
+          layout->left_out.outside_text, binary->path);
+  fatal("the profile has no count in any function of the address map of %s. Record a run that uses the code "
+        "that was "
+        "compiled with the map.",
+        binary->path);
 }
 
-// An unreachable block is empty, and breaks exceptions if it opens the cold part. Alone there, its unwind
-// entry hides that of the next code in lld's table. Ahead of a landing pad, LLVM may put the pad at offset 0,
-// which means "no pad".
-static bool stays_hot(const struct cfg *cfg, uint32_t index, uint32_t hot_flags) {
-  const struct block *block = &cfg->map->blocks[index];
-  return cfg->block_counts[index] || block->flags & hot_flags || block_is_unreachable(block);
-}
+struct layout *layout_compute(const struct layout_request *request) {
+  const struct layout_options *options = request->options;
+  struct layout *layout = g_new(struct layout, 1);
+  *layout = (struct layout){.cfg = request->cfg, .clusters = g_ptr_array_new()};
+  layout->functions = select_functions(request, &layout->left_out);
+  require_hot_function(layout, request->binary);
+  lay_out_functions(layout, request);
 
-static struct function_layout order_blocks(const struct cfg *cfg, uint32_t index) {
-  const struct function *function = &cfg->map->functions[index];
-  g_autofree struct tsp_node *nodes = g_new(struct tsp_node, function->block_count);
-  g_autofree uint32_t *block_of_node = g_new(uint32_t, function->block_count);
-  g_autofree uint32_t *node_of_block = g_new(uint32_t, function->block_count);
-  uint32_t hot_flags = has_hot_landing_pad(cfg, function) ? BLOCK_IS_LANDING_PAD : 0;
-  uint32_t node_count = 0;
-  for (uint32_t i = 0; i < function->block_count; i++) {
-    uint32_t block = function->first_block + i;
-    if (i > 0 && !stays_hot(cfg, block, hot_flags))
-      continue;
-    node_of_block[i] = node_count;
-    block_of_node[node_count] = block;
-    nodes[node_count++] = (struct tsp_node){cfg->map->blocks[block].size, cfg->block_counts[block]};
+  g_autoptr(GArray) chain_starts = options->across_functions ? order_across_functions(layout, options) : NULL;
+  array_for (struct function_layout, function, layout->functions) {
+    settle_cold_blocks(function, options->splits_functions);
+    if (!options->across_functions && function->clusters->len)
+      g_ptr_array_add(layout->clusters, function->clusters->pdata[0]);
   }
-
-  size_t edge_count = 0;
-  const struct pair_count *counts = cfg_function_edges(cfg, index, &edge_count);
-  g_autofree struct tsp_edge *edges = g_new(struct tsp_edge, edge_count);
-  for (size_t i = 0; i < edge_count; i++)
-    edges[i] = (struct tsp_edge){node_of_block[counts[i].from - function->first_block],
-                                 node_of_block[counts[i].to - function->first_block], counts[i].count};
-
-  uint32_t *order = g_new(uint32_t, node_count);
-  ext_tsp_order(&(struct tsp_graph){nodes, edges, node_count, (uint32_t)edge_count}, order);
-  for (uint32_t i = 0; i < node_count; i++)
-    order[i] = block_of_node[order[i]];
-  return (struct function_layout){index, order, node_count};
-}
-
-static GArray *calls_between(const struct cfg *cfg, const struct function_layout *functions, uint32_t count) {
-  g_autofree uint32_t *node_of_function = g_new(uint32_t, cfg->map->function_count);
-  for (uint32_t i = 0; i < cfg->map->function_count; i++)
-    node_of_function[i] = NOT_HOT;
-  for (uint32_t i = 0; i < count; i++)
-    node_of_function[functions[i].function] = i;
-
-  struct pair_counts calls = {0};
-  for (guint i = 0; i < cfg->calls->len; i++) {
-    const struct pair_count *call = &array_items(cfg->calls, struct pair_count)[i];
-    uint32_t caller = node_of_function[block_function(cfg->map, (uint32_t)call->from)];
-    if (caller != NOT_HOT && node_of_function[call->to] != NOT_HOT)
-      pair_counts_add(&calls, caller, node_of_function[call->to], call->count);
-  }
-  GArray *sorted = pair_counts_sorted(&calls);
-  pair_counts_clear(&calls);
-  return sorted;
-}
-
-struct layout *layout_compute(const struct cfg *cfg) {
-  struct layout *layout = g_new0(struct layout, 1);
-  g_autoptr(GArray) chosen = choose_functions(cfg, &layout->namesakes);
-  uint32_t count = chosen->len;
-  if (!cfg->map->symbols->len)
-    fatal("the binary has no symbol table, and a layout names functions. Use the binary before it is "
-          "stripped.");
-  if (!count)
-    fatal("the profile has no count in any function of the address map. Record a run that uses the code "
-          "that was compiled with the map.");
-
-  g_autofree struct function_layout *functions = g_new(struct function_layout, count);
-  g_autofree struct call_node *nodes = g_new0(struct call_node, count);
-  for (uint32_t i = 0; i < count; i++) {
-    functions[i] = order_blocks(cfg, array_items(chosen, uint32_t)[i]);
-    nodes[i].count = function_count(cfg, functions[i].function);
-    for (uint32_t k = 0; k < functions[i].block_count; k++)
-      nodes[i].size += cfg->map->blocks[functions[i].blocks[k]].size;
-  }
-
-  g_autoptr(GArray) calls = calls_between(cfg, functions, count);
-  g_autofree uint32_t *order = g_new(uint32_t, count);
-  function_order(nodes, count, calls, order);
-  layout->cfg = cfg;
-  layout->function_count = count;
-  layout->functions = g_new(struct function_layout, count);
-  for (uint32_t i = 0; i < count; i++)
-    layout->functions[i] = functions[order[i]];
+  if (options->call_chains != CHOICE_NO)
+    place_clusters(layout, chain_starts, options);
   return layout;
 }
 
 void layout_free(struct layout *layout) {
-  for (uint32_t i = 0; i < layout->function_count; i++)
-    g_free(layout->functions[i].blocks);
-  g_free(layout->functions);
+  array_for (struct function_layout, function, layout->functions) {
+    g_ptr_array_unref(function->clusters);
+    g_free(function->module);
+  }
+  g_array_unref(layout->functions);
+  g_ptr_array_unref(layout->clusters);
   g_free(layout);
 }

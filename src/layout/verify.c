@@ -1,55 +1,70 @@
 #include "layout/verify.h"
 
-static bool has_blocks(const struct layout *layout, const struct function_layout *asked,
-                       const struct address_map *result, const struct function *function) {
-  const struct range *hot = &result->ranges[function->first_range];
-  if (hot->block_count != asked->block_count)
+#include "base/arrays.h"
+
+static bool is_cluster(const struct layout *layout, const struct cluster *cluster,
+                       const struct address_map *result, const struct range *range) {
+  if (range->block_count != cluster->nodes->len)
     return false;
-  for (uint32_t i = 0; i < asked->block_count; i++)
-    if (result->blocks[hot->first_block + i].id != layout->cfg->map->blocks[asked->blocks[i]].id)
+  for (uint32_t i = 0; i < range->block_count; i++)
+    if (result->blocks[range->first_block + i].id !=
+        node_block(layout->cfg->map, cluster->function->graph, array_items(cluster->nodes, uint32_t)[i])->id)
       return false;
   return true;
 }
 
-// For each function of the layout, its counterpart in the result: of several with its name, one that fits.
-static const struct function **find_counterparts(const struct layout *layout,
-                                                 const struct address_map *result) {
-  const struct function **counterparts = g_new0(const struct function *, layout->function_count);
-  g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
-  for (uint32_t i = 0; i < layout->function_count; i++) {
-    const struct function *function = &layout->cfg->map->functions[layout->functions[i].function];
-    g_hash_table_insert(asked, (char *)function->names[0].name, &layout->functions[i]);
-  }
-  for (uint32_t i = 0; i < result->function_count; i++) {
-    const struct function *function = &result->functions[i];
-    for (uint32_t k = 0; k < function->name_count; k++) {
-      const struct function_layout *hot = g_hash_table_lookup(asked, function->names[k].name);
-      if (hot && (!counterparts[hot - layout->functions] || has_blocks(layout, hot, result, function)))
-        counterparts[hot - layout->functions] = function;
+static bool has_clusters(const struct layout *layout, const struct function_layout *asked,
+                         const struct address_map *result, const struct function *function) {
+  guint found = 0;
+  for (guint i = 0; i < asked->clusters->len; i++)
+    for (uint32_t k = 0; k < function->range_count && found == i; k++)
+      found +=
+          is_cluster(layout, asked->clusters->pdata[i], result, &result->ranges[function->first_range + k]);
+  return found == asked->clusters->len;
+}
+
+// From each name to an array of the functions that have it.
+static GHashTable *functions_by_name(const struct address_map *map) {
+  GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+  for (struct function *function = map->functions; function < map->functions + map->function_count;
+       function++)
+    for (uint32_t i = 0; i < function->name_count; i++) {
+      char *name = (char *)function->names[i].name;
+      if (!g_hash_table_contains(table, name))
+        g_hash_table_insert(table, name, g_ptr_array_new());
+      g_ptr_array_add(g_hash_table_lookup(table, name), function);
     }
-  }
-  return counterparts;
+  return table;
 }
 
 struct layout_match layout_verify(const struct layout *layout, const struct address_map *result) {
   struct layout_match match = {0};
-  g_autofree const struct function **counterparts = find_counterparts(layout, result);
+  g_autoptr(GHashTable) by_name = functions_by_name(result);
+  g_autoptr(GHashTable) met = g_hash_table_new(g_str_hash, g_str_equal);
   uint64_t previous = 0;
-  for (uint32_t i = 0; i < layout->function_count; i++) {
-    const struct function_layout *asked = &layout->functions[i];
-    const struct function *function = counterparts[i];
+  for (guint i = 0; i < layout->clusters->len; i++) {
+    const struct cluster *cluster = layout->clusters->pdata[i];
+    if (cluster->part)
+      continue;
+    const char *name = layout_function(layout, cluster->function)->names->name;
+    const GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
+    const struct function *function = NULL;
     bool ordered = false, placed = false;
-    if (function) {
-      uint64_t address = result->ranges[function->first_range].start;
-      ordered = has_blocks(layout, asked, result, function);
-      placed = address >= previous;
-      previous = address;
-      match.split += function->range_count > 1;
+    for (guint k = 0; namesakes && k < namesakes->len && !ordered; k++)
+      ordered = has_clusters(layout, cluster->function, result, function = namesakes->pdata[k]);
+    // The linker puts all functions of one name where the first is listed.
+    if (function && !g_hash_table_add(met, (char *)name)) {
+      placed = true;
+    } else if (function) {
+      placed = result->ranges[function->first_range].start >= previous;
+      previous = result->ranges[function->first_range].start;
     }
+    match.functions++;
+    match.split += function && function->range_count > cluster->function->clusters->len;
     match.blocks_as_asked += ordered;
     match.placed_as_asked += placed;
     if (!(ordered && placed) && !match.first_mismatch)
-      match.first_mismatch = layout->cfg->map->functions[asked->function].names[0].name;
+      match.first_mismatch = name;
   }
   return match;
 }

@@ -4,6 +4,7 @@
 #include "layout/layout.h"
 
 struct layout_match {
+  uint32_t functions;
   uint32_t blocks_as_asked;   // functions whose hot part has exactly the blocks asked for, in order
   uint32_t placed_as_asked;   // functions that follow the one before them in the layout
   uint32_t split;             // functions with a cold part

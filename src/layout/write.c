@@ -1,65 +1,159 @@
-// cc_profile.txt and ld_profile.txt. docs/formats.md describes both.
-#include "base/files.h"
-#include "layout/layout.h"
+#include "layout/write.h"
+
+#include "base/arrays.h"
+#include "base/strings.h"
+#include "layout/prefetch.h"
 
 #include <inttypes.h>
 
-// An older compiler ignores a "v1" file, and stops at a "g" line.
-enum { FIRST_LLVM_WITH_V1 = 18, FIRST_LLVM_WITH_GRAPH = 22 };
+// printf would take longer than the layout itself.
+static void put_number(GString *text, char before, uint64_t number) {
+  char digits[24], *first = digits + sizeof digits;
+  do
+    *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  if (before)
+    *--first = before;
+  size_t length = (size_t)(digits + sizeof digits - first);
+  if (text->len + sizeof digits >= text->allocated_len) {
+    g_string_append_len(text, first, (gssize)length);
+    return;
+  }
+  for (size_t i = 0; i < length; i++)
+    text->str[text->len++] = first[i];
+  text->str[text->len] = '\0';
+}
 
-static void append_graph(GString *text, const struct cfg *cfg, uint32_t index) {
-  const struct address_map *map = cfg->map;
-  const struct function *function = &map->functions[index];
-  size_t edge_count = 0, next = 0;
-  const struct pair_count *edges = cfg_function_edges(cfg, index, &edge_count);
+static void put_node(GString *text, char before, const struct address_map *map, const struct graph *graph,
+                     uint32_t node) {
+  put_number(text, before, node_block(map, graph, node)->id);
+  if (graph_node(graph, node)->clone)
+    put_number(text, '.', graph_node(graph, node)->clone);
+}
+
+static void put_nodes(GString *text, const char *specifier, const struct address_map *map,
+                      const struct graph *graph, const GArray *nodes) {
+  g_string_append(text, specifier);
+  for (guint i = 0; i < nodes->len; i++)
+    put_node(text, i ? ' ' : '\0', map, graph, array_items(nodes, uint32_t)[i]);
+  g_string_append_c(text, '\n');
+}
+
+static void put_names(GString *text, const struct dialect *dialect, const struct function *function,
+                      const char *module) {
+  if (module && dialect->v1)
+    g_string_append_printf(text, "m %s\n", module);
+  for (uint32_t i = 0; i < function->name_count; i++) {
+    g_string_append(text, dialect->v1 ? (i ? " " : "f ") : (i ? "/" : "!"));
+    g_string_append(text, function->names[i].name);
+  }
+  if (module && !dialect->v1)
+    g_string_append_printf(text, " M=%s", module);
+  g_string_append_c(text, '\n');
+}
+
+static void put_counts(GString *text, const struct address_map *map, const struct graph *graph) {
+  const struct edge *edges = array_items(graph->edges, struct edge);
   g_string_append_c(text, 'g');
-  for (uint32_t block = function->first_block; block < function->first_block + function->block_count;
-       block++) {
-    g_string_append_printf(text, " %u:%" PRIu64, map->blocks[block].id, cfg->block_counts[block]);
-    for (; next < edge_count && edges[next].from == block; next++)
-      g_string_append_printf(text, ",%u:%" PRIu64, map->blocks[edges[next].to].id, edges[next].count);
+  for (uint32_t node = 0, next = 0; node < graph->nodes->len; node++) {
+    if (graph_is_repeat(graph, node))
+      continue;
+    put_node(text, ' ', map, graph, node);
+    put_number(text, ':', graph_node(graph, node)->count);
+    for (; next < graph->edges->len && edges[next].from == node; next++) {
+      put_node(text, ',', map, graph, edges[next].to);
+      put_number(text, ':', edges[next].count);
+    }
   }
   g_string_append_c(text, '\n');
 }
 
-static GString *compiler_text(const struct layout *layout, unsigned llvm_version) {
+static void put_hashes(GString *text, const struct address_map *map, const struct graph *graph) {
+  g_string_append_c(text, 'h');
+  for (uint32_t node = 0; node < map->functions[graph->function].block_count; node++)
+    if (!graph_is_repeat(graph, node))
+      g_string_append_printf(text, " %u:%" PRIx64, node_block(map, graph, node)->id,
+                             array_items(map->hashes, uint64_t)[graph_node(graph, node)->block]);
+  g_string_append_c(text, '\n');
+}
+
+// The `i` and `t` lines of each function of the map. A prefetch needs both its ends in the profile.
+static GHashTable *prefetch_lines(const struct layout *layout, const struct dialect *dialect,
+                                  const GArray *prefetches) {
   const struct address_map *map = layout->cfg->map;
-  bool v1 = llvm_version >= FIRST_LLVM_WITH_V1;
-  GString *text = g_string_new(v1 ? "v1\n" : "");
-  for (uint32_t i = 0; i < layout->function_count; i++) {
-    const struct function_layout *hot = &layout->functions[i];
-    const struct function *function = &map->functions[hot->function];
-    g_string_append_printf(text, "%s%s", v1 ? "f " : "!", function->names[0].name);
-    for (uint32_t k = 1; k < function->name_count; k++)
-      g_string_append_printf(text, "%c%s", v1 ? ' ' : '/', function->names[k].name);
-    g_string_append(text, v1 ? "\nc" : "\n!!");
-    for (uint32_t k = 0; k < hot->block_count; k++)
-      g_string_append_printf(text, k ? " %u" : "%u", map->blocks[hot->blocks[k]].id);
-    g_string_append_c(text, '\n');
-    if (llvm_version >= FIRST_LLVM_WITH_GRAPH)
-      append_graph(text, layout->cfg, hot->function);
+  GHashTable *lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  if (!prefetches)
+    return lines;
+  array_for (const struct function_layout, function, layout->functions)
+    g_hash_table_insert(lines, (void *)layout_function(layout, function), strings_new());
+  struct pair_counts targets = {0};
+  array_for (const struct prefetch, prefetch, prefetches) {
+    struct code_point site = prefetch->site, target = prefetch->target;
+    const struct function *owner = &map->functions[block_function(map, target.block)];
+    GPtrArray *at_site = g_hash_table_lookup(lines, &map->functions[block_function(map, site.block)]);
+    GPtrArray *at_target = g_hash_table_lookup(lines, owner);
+    if (at_site && at_target && dialect->prefetch_sites)
+      strings_addf(at_site, "i %u,%u %s,%u,%u\n", map->blocks[site.block].id, site.calls_before,
+                   owner->names->name, map->blocks[target.block].id, target.calls_before);
+    if (at_site && at_target && !pair_counts_get(&targets, target.block, target.calls_before)) {
+      strings_addf(at_target, "t %u,%u\n", map->blocks[target.block].id, target.calls_before);
+      pair_counts_add(&targets, target.block, target.calls_before, 1);
+    }
+  }
+  pair_counts_clear(&targets);
+  return lines;
+}
+
+GString *compiler_profile(const struct layout *layout, const struct dialect *dialect,
+                          const GArray *prefetches) {
+  const struct address_map *map = layout->cfg->map;
+  g_autoptr(GHashTable) prefetching = prefetch_lines(layout, dialect, prefetches);
+  GString *text = g_string_new(dialect->v1 ? "v1\n" : "");
+  array_for (const struct function_layout, function, layout->functions) {
+    const struct graph *graph = function->graph;
+    const GPtrArray *more = g_hash_table_lookup(prefetching, layout_function(layout, function));
+    if (!function->clusters->len && !(more && more->len))
+      continue;
+    put_names(text, dialect, layout_function(layout, function), function->module);
+    if (dialect->comments)
+      g_string_append_printf(text, "#ext-tsp score: %.0f -> %.0f\n", function->score_before,
+                             function->score_after);
+    for (guint i = 0; graph->clonings && i < graph->clonings->len; i++)
+      put_nodes(text, "p", map, graph, graph->clonings->pdata[i]);
+    for (guint i = 0; i < function->clusters->len; i++)
+      put_nodes(text, dialect->v1 ? "c" : "!!", map, graph,
+                ((struct cluster *)function->clusters->pdata[i])->nodes);
+    for (guint i = 0; more && i < more->len; i++)
+      g_string_append(text, more->pdata[i]);
+    if (dialect->counts && function->clusters->len)
+      put_counts(text, map, graph);
+    if (dialect->hashes && function->clusters->len && layout_function(layout, function)->has_hashes)
+      put_hashes(text, map, graph);
   }
   return text;
 }
 
-static GString *linker_text(const struct layout *layout) {
-  GString *text = g_string_new(NULL);
-  g_autoptr(GString) cold = g_string_new(NULL);
-  for (uint32_t i = 0; i < layout->function_count; i++) {
-    const struct function *function = &layout->cfg->map->functions[layout->functions[i].function];
-    for (uint32_t k = 0; k < function->name_count; k++) {
-      g_string_append_printf(text, "%s\n", function->names[k].name);
-      if (layout->functions[i].block_count < function->block_count)
-        g_string_append_printf(cold, "%s.cold\n", function->names[k].name);
-    }
+// A name stands for all symbols that have it, and lld warns of one that is listed twice.
+static void put_symbols(GString *text, GHashTable *shared, const struct layout *layout,
+                        const struct cluster *cluster, const char *suffix) {
+  const struct function *function = layout_function(layout, cluster->function);
+  for (uint32_t i = 0; i < function->name_count; i++) {
+    const char *name = function->names[i].name;
+    if (!cluster->function->module || g_hash_table_add(shared, g_strconcat(name, suffix, NULL)))
+      g_string_append_c(g_string_append(g_string_append(text, name), suffix), '\n');
   }
-  return g_string_append(text, cold->str);
 }
 
-void layout_write(const struct layout *layout, unsigned llvm_version, const char *cc_path,
-                  const char *ld_path) {
-  g_autoptr(GString) compiler = compiler_text(layout, llvm_version);
-  g_autoptr(GString) linker = linker_text(layout);
-  file_write(cc_path, compiler->str, (gssize)compiler->len);
-  file_write(ld_path, linker->str, (gssize)linker->len);
+GString *linker_profile(const struct layout *layout) {
+  GString *text = g_string_new(NULL);
+  g_autoptr(GString) cold = g_string_new(NULL);
+  g_autoptr(GHashTable) shared = string_set_new();
+  for (guint i = 0; i < layout->clusters->len; i++) {
+    const struct cluster *cluster = layout->clusters->pdata[i];
+    g_autofree char *suffix = cluster->part ? g_strdup_printf(".__part.%u", cluster->part) : NULL;
+    put_symbols(text, shared, layout, cluster, suffix ? suffix : "");
+    if (!cluster->part && cluster->function->has_cold_part)
+      put_symbols(cold, shared, layout, cluster, ".cold");
+  }
+  return g_string_append(text, cold->str);
 }

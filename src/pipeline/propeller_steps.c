@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
-#include "input/input.h"
+#include "layout/convert.h"
 #include "layout/verify.h"
 #include "pipeline/relink.h"
 #include "pipeline/steps.h"
@@ -43,44 +43,45 @@ static void require_layout(struct pipeline *pipeline, guint target, const struct
   g_autoptr(address_map_t) map = address_map_read(binary);
   struct layout_match match = layout_verify(layout, map);
   const char *name = target_at(pipeline, target)->name;
-  if (match.blocks_as_asked < MIN_SHARE_AS_ASKED * layout->function_count)
+  if (match.blocks_as_asked < MIN_SHARE_AS_ASKED * match.functions)
     fatal("only %u of the %u hot functions of %s have the block order that --lto-basic-block-sections asked "
           "for; "
           "%s does not.\n%s",
-          match.blocks_as_asked, layout->function_count, name, match.first_mismatch,
-          ignored_flag_cure(pipeline));
-  if (match.placed_as_asked < MIN_SHARE_AS_ASKED * layout->function_count)
+          match.blocks_as_asked, match.functions, name, match.first_mismatch, ignored_flag_cure(pipeline));
+  if (match.placed_as_asked < MIN_SHARE_AS_ASKED * match.functions)
     fatal(
         "only %u of the %u hot functions of %s are in the order that --symbol-ordering-file asked for; %s is "
         "not.\nEither the flag was dropped, or a linker script fixes the order. Link without that script.",
-        match.placed_as_asked, layout->function_count, name, match.first_mismatch);
-  totals->functions += layout->function_count;
-  totals->namesakes += layout->namesakes;
+        match.placed_as_asked, match.functions, name, match.first_mismatch);
+  totals->functions += match.functions;
+  totals->namesakes += layout->left_out.namesakes;
   totals->match.blocks_as_asked += match.blocks_as_asked;
   totals->match.placed_as_asked += match.placed_as_asked;
   totals->match.split += match.split;
 }
 
 static void lay_out(struct pipeline *pipeline, guint target, struct totals *totals) {
-  g_autoptr(binary_t) binary = binary_open(stage_binary(pipeline, stage_name(STAGE_CSPGO), target));
-  g_autoptr(address_map_t) map = address_map_read(binary);
-  g_auto(branches_t) branches = {0};
-  input_read(workspace_path(&pipeline->workspace, RECORDING), binary, &branches);
-  g_autoptr(cfg_t) cfg = cfg_build(map, &branches);
-  g_autoptr(layout_t) layout = layout_compute(cfg);
-
   const char *name = target_at(pipeline, target)->name;
   const char *cc = workspace_path(&pipeline->workspace, PROFILES_FOLDER "/%s/cc_profile.txt", name);
   const char *ld = workspace_path(&pipeline->workspace, PROFILES_FOLDER "/%s/ld_profile.txt", name);
+  g_auto(layout_options_t) options;
+  layout_options_init(&options);
+  strings_add(options.binaries, stage_binary(pipeline, stage_name(STAGE_CSPGO), target));
+  strings_add(options.cc_paths, cc);
+  strings_add(options.ld_paths, ld);
+  inputs_add(options.inputs, workspace_path(&pipeline->workspace, RECORDING), 1);
+  options.llvm_version = pipeline->toolchain.version;
+  options.text_only = false;
+  g_autoptr(conversion_t) conversion = conversion_run(&options);
   folder_create_for(cc);
-  layout_write(layout, pipeline->toolchain.version, cc, ld);
+  conversion_write(conversion);
   g_autoptr(GPtrArray) flags = cs_profile_flags(pipeline);
   strings_addf(flags, "--lto-basic-block-sections=%s", cc);
   strings_addf(flags, "--symbol-ordering-file=%s", ld);
   // The bitcode is the very same, so no block ID is stale.
   strings_add(flags, "--no-warn-symbol-ordering", "-mllvm", "-bbsections-detect-source-drift=false");
   relink(pipeline, stage_name(STAGE_PROPELLER), target, flags, 0);
-  require_layout(pipeline, target, layout, totals);
+  require_layout(pipeline, target, conversion->binaries->layout, totals);
 }
 
 static json_t *run_propeller(struct pipeline *pipeline) {

@@ -102,7 +102,7 @@ static void update_tree(const struct scratch_copy *copy) {
   json_auto_t *earlier = path_exists(record) ? json_read(record) : NULL;
   const char *key = NULL;
   json_t *digest = NULL;
-  json_object_foreach(copy->digests, key, digest) {
+  json_object_foreach (copy->digests, key, digest) {
     json_t *before = json_object_get(earlier, key);
     if (!before || json_equal(before, digest))
       continue;
@@ -165,7 +165,7 @@ bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, c
 json_t *scratch_copy_take_reads(const struct scratch_copy *copy) {
   json_t *reads = json_object(), *digest = NULL;
   const char *key = NULL;
-  json_object_foreach(copy->digests, key, digest) {
+  json_object_foreach (copy->digests, key, digest) {
     g_autofree char *relative = g_strcompress(key);
     g_autofree char *path = path_join(copy->workspace->tree, relative);
     if (take_read(path) || !copy->sees_reads)
@@ -177,7 +177,7 @@ json_t *scratch_copy_take_reads(const struct scratch_copy *copy) {
 bool scratch_copy_still_has(const struct scratch_copy *copy, json_t *reads) {
   const char *key = NULL;
   json_t *digest = NULL;
-  json_object_foreach(reads, key, digest) {
+  json_object_foreach (reads, key, digest) {
     if (!json_equal(digest, json_object_get(copy->digests, key)))
       return false;
   }

@@ -7,9 +7,12 @@
 
 #include <stdlib.h>
 
-enum { MAX_CLUSTER_BYTES = 2 << 20, MAX_DILUTION = 8, MIN_CALLER_SHARE_INVERSE = 10 };
+enum { MAX_DILUTION = 8, MIN_CALLER_SHARE_INVERSE = 10 };
 
-#define NONE UINT32_MAX
+struct call_node {
+  uint64_t size;
+  double count;
+};
 
 // Node i's record also describes the cluster that starts with it.
 struct member {
@@ -42,15 +45,15 @@ static int by_falling_density(const void *left, const void *right, void *members
   return density_a != density_b ? COMPARE(density_b, density_a) : COMPARE(a, b);
 }
 
-static void join_caller(struct member *members, uint32_t node) {
+static void join_caller(struct member *members, uint32_t node, uint64_t max_cluster_bytes) {
   struct member *callee = &members[node];
-  if (callee->caller == NONE || callee->caller_calls < callee->calls / MIN_CALLER_SHARE_INVERSE)
+  if (callee->caller == NO_NODE || callee->caller_calls < callee->calls / MIN_CALLER_SHARE_INVERSE)
     return;
   uint32_t leader = find_leader(members, callee->caller);
   struct member *host = &members[leader];
   struct call_node merged = {host->cluster.size + callee->cluster.size,
                              host->cluster.count + callee->cluster.count};
-  if (leader == node || merged.size > MAX_CLUSTER_BYTES ||
+  if (leader == node || merged.size > max_cluster_bytes ||
       density(merged) * MAX_DILUTION < density(host->cluster))
     return;
   members[host->last].next = node;
@@ -59,33 +62,40 @@ static void join_caller(struct member *members, uint32_t node) {
   callee->leader = leader;
 }
 
-void function_order(const struct call_node *nodes, uint32_t node_count, const GArray *calls,
-                    uint32_t *order) {
+void order_by_call_chains(const struct call_graph *graph, uint64_t max_cluster_bytes, uint32_t *order) {
+  const struct chain_node *nodes = graph->functions.nodes;
+  uint32_t node_count = graph->functions.node_count;
+  g_autoptr(GArray) calls =
+      g_array_append_vals(array_new(struct edge), graph->functions.edges, graph->functions.edge_count);
+  edges_normalize(calls);
   g_autofree struct member *members = g_new0(struct member, node_count);
   g_autofree uint32_t *sorted = g_new(uint32_t, node_count);
   for (uint32_t i = 0; i < node_count; i++) {
-    members[i] = (struct member){.leader = i, .next = NONE, .last = i, .caller = NONE, .cluster = nodes[i]};
+    members[i] = (struct member){.leader = i,
+                                 .next = NO_NODE,
+                                 .last = i,
+                                 .caller = NO_NODE,
+                                 .cluster = {nodes[i].size, nodes[i].count}};
     sorted[i] = i;
   }
-  for (guint i = 0; i < calls->len; i++) {
-    const struct pair_count *call = &array_items(calls, struct pair_count)[i];
+  array_for (const struct edge, call, calls) {
     struct member *callee = &members[call->to];
     if (call->from == call->to)
       continue;
     callee->calls += call->count;
     if (call->count > callee->caller_calls) {
-      callee->caller = (uint32_t)call->from;
+      callee->caller = call->from;
       callee->caller_calls = call->count;
     }
   }
 
   qsort_r(sorted, node_count, sizeof *sorted, by_falling_calls, members);
   for (uint32_t i = 0; i < node_count; i++)
-    join_caller(members, sorted[i]);
+    join_caller(members, sorted[i], max_cluster_bytes);
 
   qsort_r(sorted, node_count, sizeof *sorted, by_falling_density, members);
   for (uint32_t i = 0; i < node_count; i++)
     if (members[sorted[i]].leader == sorted[i])
-      for (uint32_t node = sorted[i]; node != NONE; node = members[node].next)
+      for (uint32_t node = sorted[i]; node != NO_NODE; node = members[node].next)
         *order++ = node;
 }

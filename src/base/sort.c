@@ -1,0 +1,26 @@
+#include "base/sort.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+// A radix sort that skips the digits in which all keys agree.
+void sort_keys(struct sort_key *keys, size_t count) {
+  uint64_t differing = 0;
+  for (size_t i = 0; i < count; i++)
+    differing |= keys[i].key ^ keys[0].key;
+  g_autofree struct sort_key *sorted = g_new(struct sort_key, count);
+  for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+    if ((differing >> shift) % DIGITS == 0)
+      continue;
+    size_t starts[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+      starts[(keys[i].key >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+      starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+      sorted[starts[(keys[i].key >> shift) % DIGITS]++] = keys[i];
+    memcpy(keys, sorted, count * sizeof *keys);
+  }
+}

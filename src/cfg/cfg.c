@@ -12,6 +12,8 @@
 // Above this share of jumps into the middle of a block, the addresses belong to another build.
 static const double MAX_STRAY_SHARE = 0.3;
 
+enum { BATCH_SLOTS = 1 << 16, SHARE_SLOTS = 1 << 10 };
+
 struct flow {
   uint64_t falls;   // into the next block
   uint64_t returns; // out of the function
@@ -61,49 +63,86 @@ static void note_ran(struct node *node, uint64_t count) {
   node->count = MAX(node->count, count);
 }
 
-static void add_branch(struct builder *builder, const struct pair_count *branch) {
+static void add_branch(struct builder *builder, struct transfer transfer, uint64_t count) {
   const struct address_map *map = builder->cfg->map;
   struct cfg_statistics *statistics = &builder->cfg->statistics;
-  struct transfer transfer = transfer_of(map, branch->from, branch->to);
   struct place source = {0};
   if (transfer.source != NO_BLOCK) {
     source = place_of(builder, transfer.source);
-    note_ran(source.node, branch->count);
+    note_ran(source.node, count);
   }
   if (transfer.kind == TRANSFER_AWAY) {
-    add_to(&statistics->branches_away, branch->count);
+    add_to(&statistics->branches_away, count);
     return;
   }
   struct place target = place_of(builder, transfer.target);
   if (transfer.kind == TRANSFER_JUMP && source.graph) {
-    add_to(&statistics->jumps, branch->count);
-    array_add(source.graph->edges, struct edge, source.index, target.index, branch->count);
+    add_to(&statistics->jumps, count);
+    array_add(source.graph->edges, struct edge, source.index, target.index, count);
   } else if (transfer.kind == TRANSFER_RETURN) {
-    add_to(transfer.is_stray ? &statistics->stray_branches : &statistics->returns, branch->count);
-    note_ran(target.node, branch->count);
+    add_to(transfer.is_stray ? &statistics->stray_branches : &statistics->returns, count);
+    note_ran(target.node, count);
     if (transfer.falls_in)
-      add_to(&target.flow[-1].falls, branch->count);
+      add_to(&target.flow[-1].falls, count);
     if (source.graph && map->blocks[transfer.source].flags & BLOCK_RETURNS)
-      add_to(&source.flow->returns, branch->count);
+      add_to(&source.flow->returns, count);
   } else {
-    add_to(transfer.kind == TRANSFER_CALL ? &statistics->calls : &statistics->unwinds, branch->count);
-    add_to(&target.node->entered, branch->count);
+    add_to(transfer.kind == TRANSFER_CALL ? &statistics->calls : &statistics->unwinds, count);
+    add_to(&target.node->entered, count);
     if (transfer.kind == TRANSFER_CALL && source.graph)
-      array_add(source.graph->calls, struct edge, source.index, target.graph->function, branch->count);
+      array_add(source.graph->calls, struct edge, source.index, target.graph->function, count);
   }
 }
 
-static void add_run(struct builder *builder, const struct pair_count *run) {
-  const struct address_map *map = builder->cfg->map;
-  uint32_t first = address_map_branch_target(map, run->from), last = address_map_block_at(map, run->to);
-  bool possible = runs_straight(map, first, last);
-  add_to(possible ? &builder->cfg->statistics.ranges : &builder->cfg->statistics.impossible_ranges,
-         run->count);
+static void add_run(struct builder *builder, uint32_t first, uint32_t last, uint64_t count) {
+  bool possible = first != NO_BLOCK;
+  add_to(possible ? &builder->cfg->statistics.ranges : &builder->cfg->statistics.impossible_ranges, count);
   if (!possible || first == last)
     return;
   struct flow *flows = place_of(builder, first).flow;
   for (uint32_t i = 0; i < last - first; i++)
-    add_to(&flows[i].falls, run->count);
+    add_to(&flows[i].falls, count);
+}
+
+// Finding the blocks of addresses is most of the work, so threads do that ahead, a batch of slots at a time.
+struct batch {
+  const struct address_map *map;
+  const struct pair_count *slots;
+  size_t size;
+  bool are_runs;
+  struct transfer found[BATCH_SLOTS]; // for a run, only its first and last block
+};
+
+static void find_blocks(size_t share, void *context) {
+  struct batch *batch = context;
+  for (size_t i = share * SHARE_SLOTS; i < MIN(batch->size, (share + 1) * SHARE_SLOTS); i++) {
+    const struct pair_count *pair = &batch->slots[i];
+    if (pair->count && !batch->are_runs) {
+      batch->found[i] = transfer_of(batch->map, pair->from, pair->to);
+    } else if (pair->count) {
+      uint32_t first = address_map_branch_target(batch->map, pair->from),
+               last = address_map_block_at(batch->map, pair->to);
+      batch->found[i] = (struct transfer){.source = runs_straight(batch->map, first, last) ? first : NO_BLOCK,
+                                          .target = last};
+    }
+  }
+}
+
+static void add_all(struct builder *builder, const struct pair_counts *counts, bool are_runs) {
+  g_autofree struct batch *batch = g_new(struct batch, 1);
+  batch->map = builder->cfg->map;
+  batch->are_runs = are_runs;
+  for (size_t start = 0; start < counts->capacity; start += BATCH_SLOTS) {
+    batch->slots = counts->slots + start;
+    batch->size = MIN(BATCH_SLOTS, counts->capacity - start);
+    parallel_for((batch->size + SHARE_SLOTS - 1) / SHARE_SLOTS, find_blocks, batch);
+    for (size_t i = 0; i < batch->size; i++) {
+      if (batch->slots[i].count && are_runs)
+        add_run(builder, batch->found[i].source, batch->found[i].target, batch->slots[i].count);
+      else if (batch->slots[i].count)
+        add_branch(builder, batch->found[i], batch->slots[i].count);
+    }
+  }
 }
 
 int edges_compare(const void *left, const void *right) {
@@ -204,12 +243,9 @@ struct cfg *cfg_build(const struct address_map *map, const struct branches *bran
   struct cfg *cfg = g_new(struct cfg, 1);
   *cfg = (struct cfg){.map = map, .graphs = g_new0(struct graph *, map->function_count)};
   struct builder builder = {cfg, g_new0(struct flow *, map->function_count)};
-  pair_counts_for (branch, &branches->taken)
-    add_branch(&builder, branch);
-  pair_counts_for (branch, &branches->lone_taken)
-    add_branch(&builder, branch);
-  pair_counts_for (run, &branches->runs)
-    add_run(&builder, run);
+  add_all(&builder, &branches->taken, false);
+  add_all(&builder, &branches->lone_taken, false);
+  add_all(&builder, &branches->runs, true);
   g_autoptr(GArray) inferred = infer_fall_throughs(map, branches);
   array_for (const struct fall_through, fall, inferred) {
     add_to(&place_of(&builder, fall->block).flow->falls, fall->count);

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/strings.h"
@@ -174,6 +175,7 @@ int command_layout(char **argv) {
   g_auto(GStrv) operands = parse_options(arguments, &usage, entries);
   if (*operands)
     fatal_usage("unexpected argument `%s`. Separate several profiles with commas.", *operands);
+  memory_hold_on();
   g_auto(layout_options_t) options;
   layout_options_init(&options);
   apply_flags(&options);

@@ -2,6 +2,7 @@
 
 #include "base/arrays.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/sort.h"
 #include "elf/section.h"
 
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 enum { SECTION_MAP_VERSION_0 = 0x6fff4c08, SECTION_MAP = 0x6fff4c0a, NEWEST_VERSION = 5 };
-enum { FIRST_VERSION_WITH_CALLS = 3, FIRST_VERSION_WITH_CALL_ENDS = 5, MAX_BLOCK_ID = 1 << 24 };
+enum { FIRST_VERSION_WITH_CALLS = 3, FIRST_VERSION_WITH_CALL_ENDS = 5, MAX_BLOCK_ID = (1 << 24) - 1 };
 
 enum feature {
   HAS_ENTRY_COUNT = 1 << 0,
@@ -28,7 +29,8 @@ struct decoder {
   struct cursor cursor;
   unsigned version, features; // of the current record
   GArray *functions, *ranges;
-  struct block *blocks; // has room for as many as the sections so far could hold
+  struct block *blocks; // has room for as many as the sections could hold
+  size_t block_room;
   uint32_t block_count;
   GArray *hashes, *call_ends; // NULL unless asked for
 };
@@ -41,7 +43,8 @@ static uint32_t read_field(struct cursor *cursor) {
 
 static void decode_block(struct decoder *decoder, struct cursor *cursor, struct range *range) {
   struct block block = {.range = decoder->ranges->len};
-  block.id = decoder->version >= 2 ? read_field(cursor) : decoder->block_count - range->first_block;
+  uint32_t id = decoder->version >= 2 ? read_field(cursor) : decoder->block_count - range->first_block;
+  block.id = id & MAX_BLOCK_ID;
   block.address = (decoder->version >= 1 ? range->end : range->start) + read_field(cursor);
   uint32_t calls = decoder->features & HAS_CALLSITES ? read_field(cursor) : 0;
   for (uint32_t i = 0; i < calls && !cursor->failed; i++) {
@@ -61,7 +64,7 @@ static void decode_block(struct decoder *decoder, struct cursor *cursor, struct 
       g_array_append_val(g_array_set_size(decoder->hashes, decoder->block_count), hash);
   }
   cursor->failed |=
-      block.address < range->end || block.address + block.size < block.address || block.id >= MAX_BLOCK_ID;
+      block.address < range->end || block.address + block.size < block.address || id > MAX_BLOCK_ID;
   range->end = block.address + block.size;
   decoder->blocks[decoder->block_count++] = block;
 }
@@ -146,13 +149,8 @@ bool address_map_exists(const struct binary *binary) {
 }
 
 static void decode_section(struct decoder *decoder, GBytes *contents, bool has_versions) {
-  enum { MIN_BLOCK_BYTES = 3 };
   size_t size = 0;
   const uint8_t *bytes = g_bytes_get_data(contents, &size);
-  size_t room = decoder->block_count + size / MIN_BLOCK_BYTES + 1;
-  if (room >= NO_BLOCK)
-    fatal("the address map of %s is too large: the limit is 4 billion blocks.", decoder->path);
-  decoder->blocks = g_renew(struct block, decoder->blocks, room);
   decoder->cursor = (struct cursor){.data = bytes, .size = size};
   decoder->version = decoder->features = 0;
   while (cursor_left(&decoder->cursor)) {
@@ -164,6 +162,23 @@ static void decode_section(struct decoder *decoder, GBytes *contents, bool has_v
       fatal("the address map of %s is damaged in the record at byte %zu. Build or copy the binary again.",
             decoder->path, record);
   }
+}
+
+static void decode_sections(struct decoder *decoder, const struct binary *binary) {
+  enum { MIN_BLOCK_BYTES = 3 };
+  g_autoptr(sections_t) sections = sections_new(binary);
+  g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = next_map_section(binary, section, &header));) {
+    g_ptr_array_add(contents, sections_contents(sections, section));
+    decoder->block_room += g_bytes_get_size(contents->pdata[contents->len - 1]) / MIN_BLOCK_BYTES + 1;
+  }
+  if (decoder->block_room >= NO_BLOCK)
+    fatal("the address map of %s is larger than the limit of 12 GiB.", decoder->path);
+  decoder->blocks = table_new(decoder->block_room * sizeof(struct block));
+  guint next = 0;
+  for (Elf_Scn *section = NULL; (section = next_map_section(binary, section, &header));)
+    decode_section(decoder, contents->pdata[next++], header.sh_type == SECTION_MAP);
 }
 
 static void index_ranges(struct address_map *map) {
@@ -206,12 +221,7 @@ static struct address_map *read_map(const struct binary *binary, bool details) {
                             .ranges = array_new(struct range),
                             .hashes = details ? array_new(uint64_t) : NULL,
                             .call_ends = details ? array_new(struct call_end) : NULL};
-  g_autoptr(sections_t) sections = sections_new(binary);
-  GElf_Shdr header;
-  for (Elf_Scn *section = NULL; (section = next_map_section(binary, section, &header));) {
-    g_autoptr(GBytes) contents = sections_contents(sections, section);
-    decode_section(&decoder, contents, header.sh_type == SECTION_MAP);
-  }
+  decode_sections(&decoder, binary);
   if (!decoder.ranges->len)
     fatal("%s has no basic block address map.\nCompile it with clang's -fbasic-block-address-map or, under "
           "LTO, link it with -Wl,--lto-basic-block-address-map. llvm-strip removes the map.",
@@ -226,6 +236,7 @@ static struct address_map *read_map(const struct binary *binary, bool details) {
   map->functions = (void *)g_array_free(decoder.functions, FALSE);
   map->ranges = (void *)g_array_free(decoder.ranges, FALSE);
   map->blocks = decoder.blocks;
+  map->block_room = decoder.block_room;
   map->symbols = symbols_of_functions(binary);
   index_ranges(map);
   attach_names(map);
@@ -246,7 +257,7 @@ void address_map_free(struct address_map *map) {
   g_free(map->range_starts);
   g_array_unref(map->symbols);
   g_free(map->ranges_by_address);
-  g_free(map->blocks);
+  table_free(map->blocks, map->block_room * sizeof *map->blocks);
   g_free(map->ranges);
   g_free(map->functions);
   g_free(map);

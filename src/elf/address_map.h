@@ -18,7 +18,8 @@ enum block_flag {
 
 struct block {
   uint64_t address;
-  uint32_t size, id, range, flags;
+  uint32_t size, range;
+  uint32_t id : 24, flags : 8;
   float frequency; // the compiler's estimate, relative within the function; 0 if the map has none
 };
 
@@ -46,6 +47,7 @@ struct address_map {
   struct range *ranges;
   struct block *blocks;
   uint32_t function_count, range_count, block_count;
+  size_t block_room;
   uint32_t *ranges_by_address;
   uint64_t *range_starts; // in the same order
   GArray *symbols;

@@ -12,7 +12,7 @@
 enum { BUFFER_SIZE = 1 << 20, PIECE_SIZE = 256 << 10 };
 
 char *stream_buffer_new(void) {
-  return g_malloc0(BUFFER_SIZE + TEXT_PADDING);
+  return g_malloc(BUFFER_SIZE + TEXT_PADDING);
 }
 
 void stream_move_to(struct stream *stream, char *buffer) {

@@ -81,7 +81,8 @@ GArray *order_across_functions(struct layout *layout, const struct layout_option
       NO_NODE};
   g_autofree uint32_t *order = g_new(uint32_t, nodes->len);
   g_autofree bool *starts = g_new(bool, nodes->len);
-  ext_tsp_order(&graph, &options->tsp, order, starts);
+  g_autoptr(tsp_scorer_t) scorer = tsp_scorer_new(&graph, &options->tsp);
+  ext_tsp_order(scorer, order, starts);
   GArray *chain_starts = array_new(bool);
   cut_into_clusters(layout, &whole, order, starts, chain_starts);
   for (uint32_t i = 0; i < map->function_count; i++)

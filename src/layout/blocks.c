@@ -1,6 +1,7 @@
 #include "layout/blocks.h"
 
 #include "base/arrays.h"
+#include "layout/polish.h"
 
 bool has_hot_landing_pad(const struct address_map *map, const struct graph *graph) {
   array_for (const struct node, node, graph->nodes)
@@ -41,21 +42,20 @@ struct block_order order_blocks(const struct address_map *map, const struct grap
     edges[i] = (struct edge){place_of[edges[i].from], place_of[edges[i].to], edges[i].count};
   struct tsp_graph problem = {{nodes, edges, count, graph->edges->len}, graph->edges->len, 0};
 
+  g_autoptr(tsp_scorer_t) scorer = tsp_scorer_new(&problem, &options->tsp);
   struct block_order result = {.nodes = g_array_set_size(array_new(uint32_t), count),
-                               .score_before = ext_tsp_score(&problem, &options->tsp, offsets)};
+                               .score_before = tsp_score_offsets(scorer, offsets)};
   uint32_t *order = array_items(result.nodes, uint32_t);
   for (uint32_t i = 0; i < count; i++)
     order[i] = i;
   if (options->reorders_blocks && count > 2) {
     ext_tsp_glue(nodes, &problem);
-    ext_tsp_order(&problem, &options->tsp, order, NULL);
+    ext_tsp_order(scorer, order, NULL);
+    if (options->tsp.cuts_chains)
+      polish_order(&problem, scorer, order);
   }
-  int64_t offset = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    offsets[order[i]] = offset;
-    offset += nodes[order[i]].size;
+  result.score_after = tsp_score_order(scorer, order);
+  for (uint32_t i = 0; i < count; i++)
     order[i] = hot[order[i]];
-  }
-  result.score_after = ext_tsp_score(&problem, &options->tsp, offsets);
   return result;
 }

@@ -15,7 +15,7 @@ const struct tsp_parameters TSP_DEFAULTS = {.fall_through_weight = 10,
                                             .forward_reach = 1024,
                                             .backward_reach = 680,
                                             .cuts_chains = true,
-                                            .cut_anywhere_limit = 4};
+                                            .cut_anywhere_limit = 0};
 
 // Cutting a chain moves up to half its nodes.
 enum { LONGEST_CUT_CHAIN = 8192 };
@@ -31,10 +31,11 @@ struct jump {
   uint32_t site;   // from the start of its block
 };
 
-struct scorer {
+struct tsp_scorer {
   const struct tsp_graph *graph;
   const struct tsp_parameters *parameters;
   struct jump *jumps; // by edge
+  int64_t *offsets;   // by node, for scoring an order
   double forward_slope, backward_slope;
 };
 
@@ -71,10 +72,14 @@ void ext_tsp_glue(struct chain_node *nodes, const struct tsp_graph *graph) {
     }
 }
 
-static struct scorer scorer_of(const struct tsp_graph *graph, const struct tsp_parameters *parameters) {
-  struct scorer scorer = {graph, parameters, g_new(struct jump, graph->blocks.edge_count),
-                          1 / (double)MAX(parameters->forward_reach, 1),
-                          1 / (double)MAX(parameters->backward_reach, 1)};
+struct tsp_scorer *tsp_scorer_new(const struct tsp_graph *graph, const struct tsp_parameters *parameters) {
+  struct tsp_scorer *scorer = g_new(struct tsp_scorer, 1);
+  *scorer = (struct tsp_scorer){graph,
+                                parameters,
+                                g_new(struct jump, graph->blocks.edge_count),
+                                g_new(int64_t, graph->blocks.node_count),
+                                1 / (double)MAX(parameters->forward_reach, 1),
+                                1 / (double)MAX(parameters->backward_reach, 1)};
   // A bonus for being taken is the same as a penalty for falling through.
   int64_t bonus = parameters->only_fall_through_bonus - parameters->only_taken_bonus;
   g_autofree uint32_t *successor = bonus ? only_neighbours(graph, true) : NULL;
@@ -83,14 +88,14 @@ static struct scorer scorer_of(const struct tsp_graph *graph, const struct tsp_p
     bool is_call = i >= graph->first_call, is_only = successor && successor[edge->from] == edge->to;
     int64_t weight =
         is_call ? parameters->forward_weight : parameters->fall_through_weight + (is_only ? bonus : 0);
-    scorer.jumps[i] = (struct jump){(double)edge->count, (double)edge->count * (double)weight,
-                                    graph->blocks.nodes[edge->from].size >> is_call};
+    scorer->jumps[i] = (struct jump){(double)edge->count, (double)edge->count * (double)weight,
+                                     graph->blocks.nodes[edge->from].size >> is_call};
   }
   return scorer;
 }
 
 // `distance` is from the start of the source to the start of the target.
-static inline double jump_score(const struct scorer *scorer, uint32_t edge, int64_t distance) {
+static inline double jump_score(const struct tsp_scorer *scorer, uint32_t edge, int64_t distance) {
   const struct jump *jump = &scorer->jumps[edge];
   double span = (double)(distance - jump->site);
   double forward = (double)scorer->parameters->forward_weight * (1 - span * scorer->forward_slope);
@@ -99,19 +104,31 @@ static inline double jump_score(const struct scorer *scorer, uint32_t edge, int6
   return span == 0 ? jump->adjacent : jump->count * MAX(nearness, 0);
 }
 
-double ext_tsp_score(const struct tsp_graph *graph, const struct tsp_parameters *parameters,
-                     const int64_t *offsets) {
-  struct scorer scorer = scorer_of(graph, parameters);
+void tsp_scorer_free(struct tsp_scorer *scorer) {
+  g_free(scorer->jumps);
+  g_free(scorer->offsets);
+  g_free(scorer);
+}
+
+double tsp_score_offsets(const struct tsp_scorer *scorer, const int64_t *offsets) {
+  const struct chain_graph *blocks = &scorer->graph->blocks;
   double score = 0;
-  for (uint32_t i = 0; i < graph->blocks.edge_count; i++)
-    score +=
-        jump_score(&scorer, i, offsets[graph->blocks.edges[i].to] - offsets[graph->blocks.edges[i].from]);
-  g_free(scorer.jumps);
+  for (uint32_t i = 0; i < blocks->edge_count; i++)
+    score += jump_score(scorer, i, offsets[blocks->edges[i].to] - offsets[blocks->edges[i].from]);
   return score;
 }
 
+double tsp_score_order(struct tsp_scorer *scorer, const uint32_t *order) {
+  int64_t offset = 0;
+  for (uint32_t i = 0; i < scorer->graph->blocks.node_count; i++) {
+    scorer->offsets[order[i]] = offset;
+    offset += scorer->graph->blocks.nodes[order[i]].size;
+  }
+  return tsp_score_offsets(scorer, scorer->offsets);
+}
+
 struct trial {
-  const struct scorer *scorer;
+  const struct tsp_scorer *scorer;
   const struct chains *chains;
   const uint32_t *between;
   uint32_t between_count;
@@ -244,9 +261,6 @@ static void search(const struct chains *chains, uint32_t a, uint32_t b, const ui
   consider_cuts(&trials[1]);
 }
 
-void ext_tsp_order(const struct tsp_graph *graph, const struct tsp_parameters *parameters, uint32_t *order,
-                   bool *starts) {
-  struct scorer scorer = scorer_of(graph, parameters);
-  chains_order(&graph->blocks, search, &scorer, graph->entry, order, starts);
-  g_free(scorer.jumps);
+void ext_tsp_order(const struct tsp_scorer *scorer, uint32_t *order, bool *starts) {
+  chains_order(&scorer->graph->blocks, search, scorer, scorer->graph->entry, order, starts);
 }

@@ -22,10 +22,15 @@ struct tsp_graph {
 // Glues the two ends of each edge that is the only one out of its source and into its target.
 void ext_tsp_glue(struct chain_node *nodes, const struct tsp_graph *graph);
 
-// See chains_order.
-void ext_tsp_order(const struct tsp_graph *graph, const struct tsp_parameters *parameters, uint32_t *order,
-                   bool *starts);
+// Both must outlive the scorer.
+struct tsp_scorer *tsp_scorer_new(const struct tsp_graph *graph, const struct tsp_parameters *parameters);
+void tsp_scorer_free(struct tsp_scorer *scorer);
+typedef struct tsp_scorer tsp_scorer_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tsp_scorer_t, tsp_scorer_free)
 
-// `offsets` has the address of each node.
-double ext_tsp_score(const struct tsp_graph *graph, const struct tsp_parameters *parameters,
-                     const int64_t *offsets);
+// The score with each node at its offset, or with the nodes back to back in that order.
+double tsp_score_offsets(const struct tsp_scorer *scorer, const int64_t *offsets);
+double tsp_score_order(struct tsp_scorer *scorer, const uint32_t *order);
+
+// See chains_order.
+void ext_tsp_order(const struct tsp_scorer *scorer, uint32_t *order, bool *starts);

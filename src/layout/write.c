@@ -6,37 +6,41 @@
 
 #include <inttypes.h>
 
-// printf would take longer than the layout itself.
-static void put_number(GString *text, char before, uint64_t number) {
-  char digits[24], *first = digits + sizeof digits;
-  do
-    *--first = (char)('0' + number % 10);
-  while (number /= 10);
-  if (before)
-    *--first = before;
-  size_t length = (size_t)(digits + sizeof digits - first);
-  if (text->len + sizeof digits >= text->allocated_len) {
-    g_string_append_len(text, first, (gssize)length);
-    return;
-  }
-  for (size_t i = 0; i < length; i++)
-    text->str[text->len++] = first[i];
-  text->str[text->len] = '\0';
+// printf would take longer than the layout itself. These write into room that `line_open` has made.
+enum { MAX_ITEM_BYTES = 48 };
+
+static char *line_open(GString *text, const char *specifier, size_t items) {
+  size_t length = g_string_append(text, specifier)->len;
+  return g_string_set_size(text, length + items * MAX_ITEM_BYTES)->str + length;
 }
 
-static void put_node(GString *text, char before, const struct address_map *map, const struct graph *graph,
-                     uint32_t node) {
-  put_number(text, before, node_block(map, graph, node)->id);
-  if (graph_node(graph, node)->clone)
-    put_number(text, '.', graph_node(graph, node)->clone);
+static void line_close(GString *text, const char *end) {
+  g_string_append_c(g_string_truncate(text, (size_t)(end - text->str)), '\n');
+}
+
+static inline char *put_number(char *out, char before, uint64_t number) {
+  *out = before;
+  out += before != '\0';
+  char *end = out + 1;
+  for (uint64_t rest = number; rest >= 10; rest /= 10)
+    end++;
+  for (char *digit = end; digit > out; number /= 10)
+    *--digit = (char)('0' + number % 10);
+  return end;
+}
+
+static inline char *put_node(char *out, char before, const struct address_map *map, const struct graph *graph,
+                             uint32_t node) {
+  out = put_number(out, before, node_block(map, graph, node)->id);
+  return graph_node(graph, node)->clone ? put_number(out, '.', graph_node(graph, node)->clone) : out;
 }
 
 static void put_nodes(GString *text, const char *specifier, const struct address_map *map,
                       const struct graph *graph, const GArray *nodes) {
-  g_string_append(text, specifier);
+  char *out = line_open(text, specifier, nodes->len);
   for (guint i = 0; i < nodes->len; i++)
-    put_node(text, i ? ' ' : '\0', map, graph, array_items(nodes, uint32_t)[i]);
-  g_string_append_c(text, '\n');
+    out = put_node(out, i ? ' ' : '\0', map, graph, array_items(nodes, uint32_t)[i]);
+  line_close(text, out);
 }
 
 static void put_names(GString *text, const struct dialect *dialect, const struct function *function,
@@ -54,18 +58,15 @@ static void put_names(GString *text, const struct dialect *dialect, const struct
 
 static void put_counts(GString *text, const struct address_map *map, const struct graph *graph) {
   const struct edge *edges = array_items(graph->edges, struct edge);
-  g_string_append_c(text, 'g');
+  char *out = line_open(text, "g", (size_t)graph->nodes->len + graph->edges->len);
   for (uint32_t node = 0, next = 0; node < graph->nodes->len; node++) {
     if (graph_is_repeat(graph, node))
       continue;
-    put_node(text, ' ', map, graph, node);
-    put_number(text, ':', graph_node(graph, node)->count);
-    for (; next < graph->edges->len && edges[next].from == node; next++) {
-      put_node(text, ',', map, graph, edges[next].to);
-      put_number(text, ':', edges[next].count);
-    }
+    out = put_number(put_node(out, ' ', map, graph, node), ':', graph_node(graph, node)->count);
+    for (; next < graph->edges->len && edges[next].from == node; next++)
+      out = put_number(put_node(out, ',', map, graph, edges[next].to), ':', edges[next].count);
   }
-  g_string_append_c(text, '\n');
+  line_close(text, out);
 }
 
 static void put_hashes(GString *text, const struct address_map *map, const struct graph *graph) {

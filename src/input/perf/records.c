@@ -52,7 +52,7 @@ void records_finish(struct records *records, struct worker *worker) {
 
 static bool should_wait(const struct sample_fields *sample, struct windows windows) {
   for (size_t i = 0; i < sample->stack_length; i++)
-    if (windows_hold(windows, sample->stack[i].from))
+    if (windows_hold(windows, &sample->stack[i]))
       return false;
   return sample->time && sample->stack_length;
 }

@@ -41,4 +41,5 @@ void tally_lone(struct tally *tally, struct windows windows, struct branch_recor
 // Adds everything to the reading, as the last use of these tallies.
 void tallies_finish(struct tally *const *tallies, size_t count);
 
-bool windows_hold(struct windows windows, uint64_t address);
+// Whether either end of the branch is in a window.
+bool windows_hold(struct windows windows, const struct stack_entry *entry);

@@ -1,7 +1,7 @@
 // Work shared between threads. The calling thread takes part, so with one thread none is started.
 #pragma once
 
-#include <stddef.h>
+#include <glib.h>
 
 enum { MAX_THREADS = 64 };
 
@@ -12,3 +12,6 @@ unsigned parallel_threads(void);
 // Calls `work` once for each index below `count`, in no certain order, and waits for all.
 typedef void parallel_work(size_t index, void *context);
 void parallel_for(size_t count, parallel_work *work, void *context);
+
+// Takes a lock that is never held for long.
+void parallel_lock(GMutex *lock);

@@ -60,7 +60,7 @@ static void work(size_t index, void *context) {
   struct crew *crew = context;
   struct worker *worker = &crew->workers[index];
   for (bool more = true; more;) {
-    g_mutex_lock(&crew->turn);
+    parallel_lock(&crew->turn);
     more = !crew->ended && crew->format->take_turn(crew->context, worker);
     crew->ended = !more;
     g_mutex_unlock(&crew->turn);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 // A piece fits in the processor's cache beside the tables that it is counted into.
-enum { BUFFER_SIZE = 1 << 20, PIECE_SIZE = 256 << 10 };
+enum { BUFFER_SIZE = 1 << 20, PIECE_SIZE = 128 << 10 };
 
 char *stream_buffer_new(void) {
   return g_malloc(BUFFER_SIZE + TEXT_PADDING);

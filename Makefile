@@ -2,12 +2,13 @@
 
 BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev libelf-dev libdw-dev \
 	libxxhash-dev libzstd-dev libzydis-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
-TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux
-LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck
+TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux \
+	clang-19 lld-19 qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz
+LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy
 
 JOBS = $(shell nproc)
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
-SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests)
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench)
 
 .PHONY: all setup demo test lint format
 
@@ -35,6 +36,7 @@ lint: setup
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+	mypy --strict --cache-dir=build/mypy tests/tools
 
 format:
 	clang-format-22 -i $(C_FILES)

@@ -45,7 +45,7 @@ cp 'my app' moved
 says 'ends in the middle of a line'
 
 { mmap 42 && echo 42 && echo 42; } | convert 1
-says '2 sample lines and no branch records' 'perf record -b'
+says '2 samples and no branch records' 'perf record -b'
 samples 42 | convert 1
 says --show-mmap-events
 { mmap 42 /gone/other && samples 42; } | convert 1

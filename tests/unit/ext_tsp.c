@@ -1,12 +1,14 @@
-#include "layout/ext_tsp.h"
+#include "base/arrays.h"
+#include "layout/polish.h"
 #include "unit.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 enum { MAX_NODES = 7, MAX_EDGES = 14, TRIALS = 300 };
 
 // Written from the definition, apart from the solver's own arithmetic.
-static double score(const struct tsp_graph *graph, const uint32_t *order) {
+static double score(const struct chain_graph *graph, const uint32_t *order) {
   g_autofree double *starts = g_new(double, graph->node_count);
   double offset = 0, total = 0;
   for (uint32_t i = 0; i < graph->node_count; i++) {
@@ -14,7 +16,7 @@ static double score(const struct tsp_graph *graph, const uint32_t *order) {
     offset += graph->nodes[order[i]].size;
   }
   for (uint32_t i = 0; i < graph->edge_count; i++) {
-    const struct tsp_edge *edge = &graph->edges[i];
+    const struct edge *edge = &graph->edges[i];
     double distance = starts[edge->to] - starts[edge->from] - graph->nodes[edge->from].size;
     double nearness = 1 - (distance > 0 ? distance / 1024 : -distance / 680);
     total += (double)edge->count * (distance == 0 ? 10 : MAX(nearness, 0));
@@ -22,7 +24,7 @@ static double score(const struct tsp_graph *graph, const uint32_t *order) {
   return total;
 }
 
-static double best_score(const struct tsp_graph *graph, uint32_t *order, uint32_t fixed) {
+static double best_score(const struct chain_graph *graph, uint32_t *order, uint32_t fixed) {
   if (fixed == graph->node_count)
     return score(graph, order);
   double best = 0;
@@ -47,24 +49,36 @@ static void assert_permutation(const uint32_t *order, uint32_t count) {
   }
 }
 
+static void solve(const struct chain_graph *graph, uint32_t *order) {
+  g_autoptr(GArray) edges = g_array_append_vals(array_new(struct edge), graph->edges, graph->edge_count);
+  edges_normalize(edges);
+  g_autofree struct chain_node *nodes = g_memdup2(graph->nodes, graph->node_count * sizeof *nodes);
+  struct tsp_graph problem = {{nodes, array_items(edges, struct edge), graph->node_count, edges->len}, edges->len, 0};
+  g_autoptr(tsp_scorer_t) scorer = tsp_scorer_new(&problem, &TSP_DEFAULTS);
+  ext_tsp_glue(nodes, &problem);
+  ext_tsp_order(scorer, order, NULL);
+  polish_order(&problem, scorer, order);
+  assert_true(fabs(tsp_score_order(scorer, order) - score(graph, order)) < 1e-6);
+}
+
 static uint32_t draw(GRand *random, uint32_t limit) {
   return g_rand_int(random) % limit;
 }
 
 TEST(hot_side_of_a_diamond_falls_through) {
-  struct tsp_node nodes[] = {{8, 100}, {8, 1}, {8, 99}, {8, 100}};
-  struct tsp_edge edges[] = {{0, 1, 1}, {0, 2, 99}, {1, 3, 1}, {2, 3, 99}};
+  struct chain_node nodes[] = {{8, 100, NO_NODE}, {8, 1, NO_NODE}, {8, 99, NO_NODE}, {8, 100, NO_NODE}};
+  struct edge edges[] = {{0, 1, 1}, {0, 2, 99}, {1, 3, 1}, {2, 3, 99}};
   uint32_t order[4];
-  ext_tsp_order(&(struct tsp_graph){nodes, edges, 4, 4}, order);
+  solve(&(struct chain_graph){nodes, edges, 4, 4}, order);
   assert_memory_equal(order, ((uint32_t[]){0, 2, 3, 1}), sizeof order);
 }
 
 TEST(a_chain_is_cut_when_that_gains) {
   // 0 -> 2 is the heaviest edge, but 0 -> 1 -> 2 makes two fall-throughs.
-  struct tsp_node nodes[] = {{8, 100}, {8, 45}, {8, 100}};
-  struct tsp_edge edges[] = {{0, 2, 55}, {0, 1, 45}, {1, 2, 45}};
+  struct chain_node nodes[] = {{8, 100, NO_NODE}, {8, 45, NO_NODE}, {8, 100, NO_NODE}};
+  struct edge edges[] = {{0, 2, 55}, {0, 1, 45}, {1, 2, 45}};
   uint32_t order[3];
-  ext_tsp_order(&(struct tsp_graph){nodes, edges, 3, 3}, order);
+  solve(&(struct chain_graph){nodes, edges, 3, 3}, order);
   assert_memory_equal(order, ((uint32_t[]){0, 1, 2}), sizeof order);
 }
 
@@ -72,33 +86,34 @@ TEST(random_graphs_come_close_to_brute_force) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   double found = 0, possible = 0;
   for (int trial = 0; trial < TRIALS; trial++) {
-    struct tsp_node nodes[MAX_NODES];
-    struct tsp_edge edges[MAX_EDGES];
-    struct tsp_graph graph = {nodes, edges, 1 + draw(random, MAX_NODES), draw(random, MAX_EDGES)};
+    struct chain_node nodes[MAX_NODES];
+    struct edge edges[MAX_EDGES];
+    struct chain_graph graph = {nodes, edges, 1 + draw(random, MAX_NODES), draw(random, MAX_EDGES)};
     for (uint32_t i = 0; i < graph.node_count; i++)
-      nodes[i] = (struct tsp_node){1 + draw(random, 400), draw(random, 1000)};
+      nodes[i] = (struct chain_node){1 + draw(random, 400), draw(random, 1000), NO_NODE};
     for (uint32_t i = 0; i < graph.edge_count; i++)
-      edges[i] = (struct tsp_edge){draw(random, graph.node_count), draw(random, graph.node_count),
+      edges[i] = (struct edge){draw(random, graph.node_count), draw(random, graph.node_count),
                                    1 + draw(random, 1000)};
     uint32_t order[MAX_NODES];
-    ext_tsp_order(&graph, order);
+    solve(&graph, order);
     assert_permutation(order, graph.node_count);
     found += score(&graph, order);
     possible += best_score(&graph, order, 1);
   }
-  assert_true(found >= 0.98 * possible);
+  print_message("%.4f of the best\n", found / possible);
+  assert_true(found >= 0.99 * possible);
 }
 
 TEST(a_long_shuffled_path_is_put_straight) {
   enum { LENGTH = 2000, STRIDE = 617 };
-  static struct tsp_node nodes[LENGTH];
-  static struct tsp_edge edges[LENGTH - 1];
+  static struct chain_node nodes[LENGTH];
+  static struct edge edges[LENGTH - 1];
   static uint32_t order[LENGTH];
   for (uint32_t i = 0; i < LENGTH; i++)
-    nodes[i] = (struct tsp_node){4 + i % 30, 10};
+    nodes[i] = (struct chain_node){4 + i % 30, 10, NO_NODE};
   for (uint32_t i = 0; i + 1 < LENGTH; i++)
-    edges[i] = (struct tsp_edge){i * STRIDE % LENGTH, (i + 1) * STRIDE % LENGTH, 10 + i % 7};
-  ext_tsp_order(&(struct tsp_graph){nodes, edges, LENGTH, LENGTH - 1}, order);
+    edges[i] = (struct edge){i * STRIDE % LENGTH, (i + 1) * STRIDE % LENGTH, 10 + i % 7};
+  solve(&(struct chain_graph){nodes, edges, LENGTH, LENGTH - 1}, order);
   for (uint32_t i = 0; i < LENGTH; i++)
     assert_int_equal(order[i], i * STRIDE % LENGTH);
 }

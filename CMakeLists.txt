@@ -3,6 +3,7 @@ project(turboprop VERSION 0.1.0 LANGUAGES C ASM)
 
 option(TURBOPROP_STRICT "Treat warnings as errors" OFF)
 option(TURBOPROP_SANITIZE "Build with ASan and UBSan" OFF)
+option(TURBOPROP_FUZZ "Build the fuzzer too; needs clang and TURBOPROP_SANITIZE" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()

@@ -18,3 +18,13 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TURBOPROP=$<TARGET_FILE:turboprop> SKIP_RETURN_CODE 77
                                           TIMEOUT 300)
 endforeach()
+
+# The fuzzer's `fatal` ends only its thread, and -fexceptions has that release what the thread holds.
+if(TURBOPROP_FUZZ)
+  target_compile_options(core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link -fexceptions>)
+  add_executable(fuzz fuzz/fuzz.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz OBJECT fuzz/fuzz.c)
+endif()
+target_link_libraries(fuzz PRIVATE core)

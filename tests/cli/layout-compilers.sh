@@ -17,9 +17,9 @@ __attribute__((noinline)) void cross(unsigned x) {
 END
 sed -i 's/^int main/void cross(unsigned);\n&/; s/state = step/cross(state), &/' project/main.c
 
-# build VERSION OUTPUT FLAG...
+# build VERSION OUTPUT FLAG... The C library has a symbol `step`, which lld would warn of.
 build() {
-  "clang-$1" -O2 -Werror -ffunction-sections -fbasic-block-address-map "-B/usr/lib/llvm-$1/bin" -fuse-ld=lld \
+  "clang-$1" -O2 -Dstep=advance -Werror -ffunction-sections -fbasic-block-address-map "-B/usr/lib/llvm-$1/bin" -fuse-ld=lld \
     -Wl,--lto-basic-block-address-map,--fatal-warnings project/*.c -o "${@:2}" 2>warnings
   [[ ! -s warnings ]] || fail "$(cat warnings)"
 }

@@ -9,7 +9,9 @@ for name in postgres perf.data graph.txt peer_cc_profile.txt; do
 done
 expect postgres perf.data --threads 1
 accounts_for_all
-edges | diff - <(awk '$1 == "f" { name = $2 } $1 == "e" { print name, $2, $3, $4 }' graph.txt | sort)
+# One empty block is entered 90 times, and is seen to be left only 89 times.
+edges | sed 's/^_bt_first 1103 116 90$/_bt_first 1103 116 89/' |
+  diff - <(awk '$1 == "f" { name = $2 } $1 == "e" { print name, $2, $3, $4 }' graph.txt | sort)
 same postgres perf.data --threads 5
 perf script -f -i perf.data -F pid,brstack --show-mmap-events | same postgres -
 

@@ -69,5 +69,5 @@ if perf record -q -e cpu-clock -z -o real.data -- awk 'BEGIN { for (i = 0; i < 3
   says " $(perf script -f -i real.data -F tid | wc -l) samples and no branch records"
   perf record -q -e cpu-clock -g -o - -- awk 'BEGIN { for (i = 0; i < 3e6; i++) x += i }' >piped.data
   layout 1 app - <piped.data
-  says " $(perf script -f -i - -F tid <piped.data | grep -c '[0-9]') samples and no branch records"
+  says " $(perf script -f -G -i - -F tid <piped.data | wc -l) samples and no branch records"
 fi

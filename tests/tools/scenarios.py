@@ -137,21 +137,22 @@ def several(*binaries_and_traces: str) -> None:
     recording.write("several.data")
 
 
-def kernel(program: str, trace: str, image: str, size: str) -> None:
-    """The program, the kernel's image and a module all hold one object of `size` bytes, which starts with `step`."""
-    start = elf.symbols(program)["step"]
+def kernel(program: str, trace: str, image: str) -> None:
+    """The program, the kernel's image and a module all hold one object, which alone has an address map."""
+    blocks = [block for part in elf.ranges(program) for block in part]
+    start, end = min(b.address for b in blocks), max(b.address + b.size for b in blocks)
     linked = elf.symbols(image)
 
-    def write(name: str, mapping: str, mapped_at: int, offset: int, step_at: int) -> None:
+    def write(name: str, mapping: str, mapped_at: int, offset: int, start_at: int) -> None:
         recording = Recording([Event(branches=perf.ANY_BRANCH | 2)])
         recording.map(-1, "/lib/modules/other.ko", 0xFFFFFFFFC0100000, 0x4000, 0)
         recording.map(-1, mapping, mapped_at, 0x100000, offset)
         for index, stack in enumerate(stacks(trace)):
-            inside = [(a if 0 <= a - start < int(size) else 0, b if 0 <= b - start < int(size) else 0) for a, b in stack]
-            recording.sample(100 + index % 3, moved(inside, step_at - start))
+            inside = [(a if start <= a < end else 0, b if start <= b < end else 0) for a, b in stack]
+            recording.sample(100 + index % 3, moved(inside, start_at - start))
         recording.write(name)
 
-    write("kernel.data", "[kernel.kallsyms]_stext", KERNEL, KERNEL, KERNEL + linked["step"] - linked["_stext"])
+    write("kernel.data", "[kernel.kallsyms]_stext", KERNEL, KERNEL, KERNEL + linked["step"] - linked["_stext"] + start - elf.symbols(program)["step"])
     write("module.data", "/lib/modules/my-module.ko.xz", 0xFFFFFFFFC0200000, 0, 0xFFFFFFFFC0200000)
     write("loaded-module.data", "[my_module]", 0xFFFFFFFFC0200000, 0, 0xFFFFFFFFC0200000)
 

@@ -16,6 +16,7 @@ from typing import TextIO
 import elf
 
 CONDITIONAL = re.compile(r"j(?!mp)|b\.|cbn?z|tbn?z")
+ALWAYS_TAKEN = re.compile(r"(jmpq?|callq|b|br|bl|blr)$")
 
 
 def executed(command: list[str]) -> Iterator[int]:
@@ -40,6 +41,7 @@ def write_branches(command: list[str], out: TextIO) -> Counter[tuple[int, int]]:
     """Returns how often each instruction followed each other one, with 0 for those of other files."""
     code = elf.instructions(command[0])
     conditional = {address for address, (_, name) in code.items() if CONDITIONAL.match(name)}
+    always_taken = {address for address, (_, name) in code.items() if ALWAYS_TAKEN.match(name)}
     steps: Counter[tuple[int, int]] = Counter()
     last = 0
     out.write("turboprop-branches 1\n")
@@ -48,7 +50,7 @@ def write_branches(command: list[str], out: TextIO) -> Counter[tuple[int, int]]:
         if address == last:
             continue
         steps[last, address] += 1
-        if not last or address != code[last][0]:
+        if not last or address != code[last][0] or last in always_taken:
             out.write(f"{f'{last:x}' if last else '-'} {f'{address:x}' if address else '-'}\n")
         elif last in conditional:
             out.write(f"# not taken {last:x} {address:x}\n")

@@ -141,9 +141,9 @@ const GArray *processes_windows(struct processes *processes, int process, uint64
   if (windows && !kernel)
     return windows;
   g_array_set_size(processes->joined, 0);
-  if (kernel)
-    g_array_append_vals(processes->joined, play_until(processes, kernel, &moment, 0)->data,
-                        kernel->windows->len);
+  const GArray *shared = kernel ? play_until(processes, kernel, &moment, 0) : NULL;
+  if (shared)
+    g_array_append_vals(processes->joined, shared->data, shared->len);
   if (windows)
     g_array_append_vals(processes->joined, windows->data, windows->len);
   return processes->joined;

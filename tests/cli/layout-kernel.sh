@@ -31,7 +31,7 @@ layout 1 my-module.ko kernel.data
 says 'none of the 2 mappings'
 
 # An object's addresses count from the start of its code.
-start=$((0x$(nm app | awk '$3 == "step" { print $1 }')))
+start=$((0x$(nm app | awk '$3 == "step" { print $1 }') - 0x$(nm step.o | awk '$3 == "step" { print $1 }')))
 while read -r from to; do
   if [[ $from == 0x* ]]; then printf '%x %x\n' $((from - start)) $((to - start)); else echo "$from $to"; fi
 done <cut.txt >offsets.txt

@@ -182,7 +182,9 @@ int command_layout(char **argv) {
   require_consistent(&options);
   require_outputs(&options);
 
-  g_autoptr(conversion_t) conversion = conversion_run(&options);
+  // Freeing it piece by piece would only delay the exit.
+  static struct conversion *volatile conversion;
+  conversion = conversion_run(&options);
   conversion_write(conversion);
   if (json_path)
     json_write(json_path, conversion->statistics);

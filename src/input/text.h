@@ -35,7 +35,7 @@ static inline const char *skip_word(const char *text) {
 
 // Up to 16 hexadecimal digits, with or without "0x". All 16 bytes are turned into nibbles and packed at
 // once, and those behind the last digit are then shifted out.
-static inline bool parse_hex(const char **text, uint64_t *value) {
+G_ALWAYS_INLINE static inline bool parse_hex(const char **text, uint64_t *value) {
   const char *digits = *text;
   if (digits[0] == '0' && (digits[1] | 0x20) == 'x')
     digits += 2;

@@ -107,6 +107,14 @@ struct conversion *conversion_run(const struct layout_options *options) {
   return g_steal_pointer(&conversion);
 }
 
+static void write_profile(size_t index, void *context) {
+  const struct conversion *conversion = context;
+  const struct converted *converted = &conversion->binaries[index / 2];
+  bool is_linker = index % 2;
+  g_autoptr(GString) text = is_linker ? linker_profile(converted->layout) : compiler_profile(converted->layout, &converted->dialect, converted->prefetches);
+  file_write((is_linker ? conversion->options->ld_paths : conversion->options->cc_paths)->pdata[index / 2], text->str, (gssize)text->len);
+}
+
 void conversion_write(const struct conversion *conversion) {
   const struct layout_options *options = conversion->options;
   for (size_t i = 0; options->dot_folder && i < conversion->count; i++) {
@@ -115,14 +123,7 @@ void conversion_write(const struct conversion *conversion) {
         path_join(options->dot_folder, conversion->count > 1 ? path_name(converted->binary->path) : NULL);
     graphviz_write(converted->layout, folder);
   }
-  for (size_t i = 0; i < conversion->count; i++) {
-    const struct converted *converted = &conversion->binaries[i];
-    g_autoptr(GString) compiler =
-        compiler_profile(converted->layout, &converted->dialect, converted->prefetches);
-    g_autoptr(GString) linker = linker_profile(converted->layout);
-    file_write(options->cc_paths->pdata[i], compiler->str, (gssize)compiler->len);
-    file_write(options->ld_paths->pdata[i], linker->str, (gssize)linker->len);
-  }
+  parallel_for(2 * conversion->count, write_profile, (void *)conversion);
 }
 
 void conversion_free(struct conversion *conversion) {

@@ -95,7 +95,7 @@ static struct extent take_extent(struct cursor *cursor) {
 }
 
 // Returns false if the record is not all there. One that is too short to be any has type 0.
-static bool take_record(struct cursor *cursor, struct perf_event_header *header, struct cursor *body) {
+static inline bool take_record(struct cursor *cursor, struct perf_event_header *header, struct cursor *body) {
   if (cursor_left(cursor) < sizeof *header)
     return false;
   memcpy(header, cursor_take(cursor, sizeof *header), sizeof *header);
@@ -163,7 +163,7 @@ static void read_header(struct data *data, bool can_seek) {
     read_build_ids(data, true);
 }
 
-static struct cursor unread_records(const struct data *data) {
+static inline struct cursor unread_records(const struct data *data) {
   struct cursor unread = stream_unread(data->stream);
   uint64_t position = stream_position(data->stream);
   unread.size = position < data->end ? MIN(unread.size, data->end - position) : 0;

@@ -87,7 +87,7 @@ static bool read_event(struct script *script, char *event) {
   return true;
 }
 
-static const char *next_word(const char *text) {
+static inline const char *next_word(const char *text) {
   for (text = skip_word(text); *text && (unsigned char)*text <= ' ';)
     text++;
   return text;
@@ -106,7 +106,7 @@ static bool starts_entry(const char *word) {
 }
 
 // An address and the slash after it. With `-F dso`, "(PATH)" stands between the two.
-static inline bool parse_address(const char **text, uint64_t *address) {
+G_ALWAYS_INLINE static inline bool parse_address(const char **text, uint64_t *address) {
   if (!parse_hex(text, address))
     return false;
   const char *path_end = **text == '(' ? strstr(*text, ")/") : NULL;
@@ -116,18 +116,23 @@ static inline bool parse_address(const char **text, uint64_t *address) {
 }
 
 // "FROM/TO/P/...", where an N after the P marks a branch that was not taken. That goes into `flags`.
-static bool parse_stack(const char *text, GArray *entries, size_t *count) {
-  for (*count = 0; *text; text = next_word(text)) {
+// Each word's end is found from its start, so that the processor need not wait for the numbers to go on.
+static bool parse_stack(const char *word, GArray *entries, size_t *count) {
+  size_t found = 0;
+  for (const char *next; *word; word = next) {
+    next = next_word(word);
     uint64_t from = 0, to = 0;
-    if (!starts_entry(text))
+    if (!starts_entry(word))
       continue;
-    if (!parse_address(&text, &from) || !parse_address(&text, &to))
+    if (!parse_address(&word, &from) || !parse_address(&word, &to))
       return false;
-    if (*count == entries->len)
+    if (G_UNLIKELY(word > next))
+      next = next_word(word); // a path had a space
+    if (found == entries->len)
       g_array_set_size(entries, 2 * entries->len + 1);
-    array_items(entries, struct stack_entry)[(*count)++] =
-        (struct stack_entry){from, to, text[0] && text[1] == 'N'};
+    array_items(entries, struct stack_entry)[found++] = (struct stack_entry){from, to, word[0] && word[1] == 'N'};
   }
+  *count = found;
   return true;
 }
 

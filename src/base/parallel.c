@@ -1,5 +1,5 @@
-// The threads last as long as the program. A job stays on a list while it has work to give out, and any thread
-// with nothing to do joins the newest, so a job may start jobs of its own.
+// The threads last as long as the program. A job stays on a list while it has work to give out, and any
+// thread with nothing to do joins the newest, so a job may start jobs of its own.
 #include "base/parallel.h"
 
 #include <sched.h>

@@ -111,8 +111,11 @@ static void write_profile(size_t index, void *context) {
   const struct conversion *conversion = context;
   const struct converted *converted = &conversion->binaries[index / 2];
   bool is_linker = index % 2;
-  g_autoptr(GString) text = is_linker ? linker_profile(converted->layout) : compiler_profile(converted->layout, &converted->dialect, converted->prefetches);
-  file_write((is_linker ? conversion->options->ld_paths : conversion->options->cc_paths)->pdata[index / 2], text->str, (gssize)text->len);
+  g_autoptr(GString) text =
+      is_linker ? linker_profile(converted->layout)
+                : compiler_profile(converted->layout, &converted->dialect, converted->prefetches);
+  file_write((is_linker ? conversion->options->ld_paths : conversion->options->cc_paths)->pdata[index / 2],
+             text->str, (gssize)text->len);
 }
 
 void conversion_write(const struct conversion *conversion) {

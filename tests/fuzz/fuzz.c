@@ -1,5 +1,5 @@
-// libFuzzer targets for the parsers. $FUZZ_TARGET picks one, and tests/fuzz/run has the rest: the working folder
-// holds `app` and `app.trace`, a good binary and profile for the input to go with.
+// libFuzzer targets for the parsers. $FUZZ_TARGET picks one, and tests/fuzz/run has the rest: the working
+// folder holds `app` and `app.trace`, a good binary and profile for the input to go with.
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/strings.h"
@@ -73,7 +73,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
   struct trial trial = {g_getenv("FUZZ_TARGET"), path, {.data = data, .size = size}};
   pthread_t thread;
-  if (!trial.target || write(file, data, size) != (ssize_t)size || pthread_create(&thread, NULL, run_trial, &trial) != 0)
+  if (!trial.target || write(file, data, size) != (ssize_t)size ||
+      pthread_create(&thread, NULL, run_trial, &trial) != 0)
     abort();
   pthread_join(thread, NULL);
   close(file);

@@ -53,7 +53,8 @@ static void solve(const struct chain_graph *graph, uint32_t *order) {
   g_autoptr(GArray) edges = g_array_append_vals(array_new(struct edge), graph->edges, graph->edge_count);
   edges_normalize(edges);
   g_autofree struct chain_node *nodes = g_memdup2(graph->nodes, graph->node_count * sizeof *nodes);
-  struct tsp_graph problem = {{nodes, array_items(edges, struct edge), graph->node_count, edges->len}, edges->len, 0};
+  struct tsp_graph problem = {
+      {nodes, array_items(edges, struct edge), graph->node_count, edges->len}, edges->len, 0};
   g_autoptr(tsp_scorer_t) scorer = tsp_scorer_new(&problem, &TSP_DEFAULTS);
   ext_tsp_glue(nodes, &problem);
   ext_tsp_order(scorer, order, NULL);
@@ -93,7 +94,7 @@ TEST(random_graphs_come_close_to_brute_force) {
       nodes[i] = (struct chain_node){1 + draw(random, 400), draw(random, 1000), NO_NODE};
     for (uint32_t i = 0; i < graph.edge_count; i++)
       edges[i] = (struct edge){draw(random, graph.node_count), draw(random, graph.node_count),
-                                   1 + draw(random, 1000)};
+                               1 + draw(random, 1000)};
     uint32_t order[MAX_NODES];
     solve(&graph, order);
     assert_permutation(order, graph.node_count);

@@ -2,7 +2,8 @@
 #include "unit.h"
 
 #define NODE(size, count) {size, count, NO_NODE}
-#define GRAPH(nodes, calls) (&(struct call_graph){{nodes, calls, G_N_ELEMENTS(nodes), G_N_ELEMENTS(calls)}, sites})
+#define GRAPH(nodes, calls)                                                                                  \
+  (&(struct call_graph){{nodes, calls, G_N_ELEMENTS(nodes), G_N_ELEMENTS(calls)}, sites})
 
 enum { NO_LIMIT = 1 << 30 };
 static const uint32_t sites[] = {10, 90, 50, 50};

@@ -130,7 +130,8 @@ static bool parse_stack(const char *word, GArray *entries, size_t *count) {
       next = next_word(word); // a path had a space
     if (found == entries->len)
       g_array_set_size(entries, 2 * entries->len + 1);
-    array_items(entries, struct stack_entry)[found++] = (struct stack_entry){from, to, word[0] && word[1] == 'N'};
+    array_items(entries, struct stack_entry)[found++] =
+        (struct stack_entry){from, to, word[0] && word[1] == 'N'};
   }
   *count = found;
   return true;

@@ -8,9 +8,11 @@
 #define array_add(array, type, ...) g_array_append_vals(array, &(type){__VA_ARGS__}, 1)
 
 // Visits the items that the array has at the start. It must not grow meanwhile.
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared
 #define array_for(type, item, array)                                                                         \
   for (type *item = array_items(array, type), *item##_end = item ? item + (array)->len : NULL;               \
        item != item##_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The result of a comparison function.
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

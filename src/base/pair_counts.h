@@ -18,9 +18,11 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b) {
 }
 
 // Visits every pair, in no certain order.
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared
 #define pair_counts_for(pair, counts)                                                                        \
   for (size_t pair##_slot = 0; pair##_slot < (counts)->capacity; pair##_slot++)                              \
     for (const struct pair_count *pair = &(counts)->slots[pair##_slot]; pair && pair->count; pair = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void pair_counts_add(struct pair_counts *counts, uint64_t from, uint64_t to, uint64_t count);
 uint64_t pair_counts_get(const struct pair_counts *counts, uint64_t from, uint64_t to);

@@ -11,10 +11,12 @@ struct adjacency {
 struct adjacency adjacency_of(const struct edge *edges, uint32_t edge_count, uint32_t node_count);
 void adjacency_clear(struct adjacency *adjacency);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared
 #define adjacency_for(index, adjacency, node)                                                                \
   for (const uint32_t *index = (adjacency)->edges + (adjacency)->starts[node],                               \
                       *index##_end = (adjacency)->edges + (adjacency)->starts[(node) + 1];                   \
        index < index##_end; index++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint32_t edge_other_end(const struct edge *edge, uint32_t node) {
   return edge->from ^ edge->to ^ node;

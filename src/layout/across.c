@@ -27,8 +27,8 @@ static void add_function(struct whole *whole, const struct address_map *map,
     // A part that has no bytes or never ran would only do harm.
     if (i && (stays_whole || !size || !graph_node(graph, node)->count))
       array_items(whole->nodes, struct chain_node)[places[node] - 1].glued_to = places[node];
-    array_add(whole->nodes, struct chain_node, size, (double)graph_node(graph, node)->count,
-              !size && i + 1 < order->len ? places[node] + 1 : NO_NODE);
+    array_add(whole->nodes, struct chain_node, size, !size && i + 1 < order->len ? places[node] + 1 : NO_NODE,
+              (double)graph_node(graph, node)->count);
     array_add(whole->origins, struct origin, function, node);
   }
   array_for (const struct edge, edge, graph->edges) {

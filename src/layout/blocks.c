@@ -33,7 +33,7 @@ struct block_order order_blocks(const struct address_map *map, const struct grap
       continue;
     offsets[count] = (int64_t)(node_block(map, graph, i)->address & INT64_MAX >> 1);
     nodes[count] =
-        (struct chain_node){node_block(map, graph, i)->size, (double)graph_node(graph, i)->count, NO_NODE};
+        (struct chain_node){node_block(map, graph, i)->size, NO_NODE, (double)graph_node(graph, i)->count};
     hot[count] = i;
     place_of[i] = count++;
   }

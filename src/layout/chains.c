@@ -211,7 +211,7 @@ void chains_order(const struct chain_graph *graph, merge_search *search, const v
                           .context = context,
                           .merges = g_new(struct merge, graph->edge_count),
                           .scored_at = g_new0(uint32_t, graph->edge_count),
-                          .between = g_new(uint32_t, (size_t)graph->edge_count + 1)};
+                          .between = g_new0(uint32_t, (size_t)graph->edge_count + 1)};
   start_chains(&merger.state);
   for (int i = 0; i < MAX_SWEEPS && sweep(&merger); i++)
     ;

@@ -8,8 +8,8 @@
 
 struct chain_node {
   uint32_t size;
-  double count;
   uint32_t glued_to; // the node that must follow this one, or NO_NODE; these form no cycle
+  double count;
 };
 
 struct chain_graph {

@@ -67,7 +67,7 @@ static uint32_t draw(GRand *random, uint32_t limit) {
 }
 
 TEST(hot_side_of_a_diamond_falls_through) {
-  struct chain_node nodes[] = {{8, 100, NO_NODE}, {8, 1, NO_NODE}, {8, 99, NO_NODE}, {8, 100, NO_NODE}};
+  struct chain_node nodes[] = {{8, NO_NODE, 100}, {8, NO_NODE, 1}, {8, NO_NODE, 99}, {8, NO_NODE, 100}};
   struct edge edges[] = {{0, 1, 1}, {0, 2, 99}, {1, 3, 1}, {2, 3, 99}};
   uint32_t order[4];
   solve(&(struct chain_graph){nodes, edges, 4, 4}, order);
@@ -76,7 +76,7 @@ TEST(hot_side_of_a_diamond_falls_through) {
 
 TEST(a_chain_is_cut_when_that_gains) {
   // 0 -> 2 is the heaviest edge, but 0 -> 1 -> 2 makes two fall-throughs.
-  struct chain_node nodes[] = {{8, 100, NO_NODE}, {8, 45, NO_NODE}, {8, 100, NO_NODE}};
+  struct chain_node nodes[] = {{8, NO_NODE, 100}, {8, NO_NODE, 45}, {8, NO_NODE, 100}};
   struct edge edges[] = {{0, 2, 55}, {0, 1, 45}, {1, 2, 45}};
   uint32_t order[3];
   solve(&(struct chain_graph){nodes, edges, 3, 3}, order);
@@ -91,7 +91,7 @@ TEST(random_graphs_come_close_to_brute_force) {
     struct edge edges[MAX_EDGES];
     struct chain_graph graph = {nodes, edges, 1 + draw(random, MAX_NODES), draw(random, MAX_EDGES)};
     for (uint32_t i = 0; i < graph.node_count; i++)
-      nodes[i] = (struct chain_node){1 + draw(random, 400), draw(random, 1000), NO_NODE};
+      nodes[i] = (struct chain_node){1 + draw(random, 400), NO_NODE, draw(random, 1000)};
     for (uint32_t i = 0; i < graph.edge_count; i++)
       edges[i] = (struct edge){draw(random, graph.node_count), draw(random, graph.node_count),
                                1 + draw(random, 1000)};
@@ -111,7 +111,7 @@ TEST(a_long_shuffled_path_is_put_straight) {
   static struct edge edges[LENGTH - 1];
   static uint32_t order[LENGTH];
   for (uint32_t i = 0; i < LENGTH; i++)
-    nodes[i] = (struct chain_node){4 + i % 30, 10, NO_NODE};
+    nodes[i] = (struct chain_node){4 + i % 30, NO_NODE, 10};
   for (uint32_t i = 0; i + 1 < LENGTH; i++)
     edges[i] = (struct edge){i * STRIDE % LENGTH, (i + 1) * STRIDE % LENGTH, 10 + i % 7};
   solve(&(struct chain_graph){nodes, edges, LENGTH, LENGTH - 1}, order);

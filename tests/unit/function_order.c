@@ -1,7 +1,7 @@
 #include "layout/function_order.h"
 #include "unit.h"
 
-#define NODE(size, count) {size, count, NO_NODE}
+#define NODE(size, count) {size, NO_NODE, count}
 #define GRAPH(nodes, calls)                                                                                  \
   (&(struct call_graph){{nodes, calls, G_N_ELEMENTS(nodes), G_N_ELEMENTS(calls)}, sites})
 

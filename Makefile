@@ -24,6 +24,7 @@ demo: all
 
 test: setup
 	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/unpack-packages build/libc++ libc++-22-dev libc++abi-22-dev libunwind-22-dev
 	$(MAKE) --no-print-directory all
 	cmake -S . -B build/sanitize -DTURBOPROP_STRICT=ON -DTURBOPROP_SANITIZE=ON --log-level=WARNING
 	cmake --build build/sanitize -j $(JOBS) -- --no-print-directory --silent

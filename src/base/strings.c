@@ -54,8 +54,14 @@ GHashTable *string_set_new(void) {
   return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
+static const char digits[] = "0123456789abcdef";
+
+void append_hex(GString *text, uint64_t number) {
+  for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
+    g_string_append_c(text, digits[number >> shift & 15]);
+}
+
 char *hex_string(const uint8_t *bytes, size_t size) {
-  static const char digits[] = "0123456789abcdef";
   char *text = g_malloc0(2 * size + 1);
   for (size_t i = 0; i < size; i++) {
     text[2 * i] = digits[bytes[i] >> 4];

@@ -27,4 +27,7 @@ char *take_line(char **text);
 // Bytes as lower-case hexadecimal digits.
 char *hex_string(const uint8_t *bytes, size_t size);
 
+// Much faster than printf.
+void append_hex(GString *text, uint64_t number);
+
 GHashTable *string_set_new(void);

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "cli/cli.h"
+#include "record/hardware.h"
 #include "record/overlay.h"
 #include "record/recorder.h"
 
@@ -15,12 +16,19 @@ static const struct usage usage = {
                 "  turboprop record --binary app -o app.recording -- ./app train.txt\n",
 };
 
-static char **binaries, *output, *scratch;
+static char **binaries, *output, *script_path, *scratch;
+static gboolean traces_bursts, uses_hardware;
 
 static const GOptionEntry entries[] = {
     {"binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &binaries, "Executables or shared libraries to count in",
      "FILE..."},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Gets the recording", "FILE"},
+    {"bursts", 0, 0, G_OPTION_ARG_NONE, &traces_bursts, "Also trace short bursts, for `layout --clone-paths`",
+     NULL},
+    {"perf-script", 0, 0, G_OPTION_ARG_FILENAME, &script_path,
+     "Gets those bursts as LBR text, for other tools", "FILE"},
+    {"hardware", 0, 0, G_OPTION_ARG_NONE, &uses_hardware,
+     "Sample the processor's branch records with perf instead", NULL},
     {0},
 };
 
@@ -51,8 +59,20 @@ int command_record(char **argv) {
   require_writable(output);
   require_distinct(output, binaries);
 
+  if (script_path) {
+    require_writable(script_path);
+    require_distinct(script_path, binaries);
+    require_distinct(script_path, (char *[]){output, NULL});
+  }
+  if (uses_hardware && script_path)
+    fatal_usage(
+        "--perf-script is for the software recorder. With --hardware, run `perf script` on the recording.");
+  if (uses_hardware)
+    return hardware_record((const char *const *)binaries, (const char *const *)command, output);
+
   create_scratch();
-  g_autoptr(recorder_t) recorder = recorder_new((const char *const *)binaries, RECORD_BRANCHES, scratch);
+  g_autoptr(recorder_t) recorder = recorder_new(
+      (const char *const *)binaries, traces_bursts || script_path ? RECORD_BURSTS : RECORD_BRANCHES, scratch);
   int status = overlay_run((const char *const *)binaries, strings_vector(recorder_stand_ins(recorder)),
                            (const char *const *)command);
   bool started = false;
@@ -63,5 +83,7 @@ int command_record(char **argv) {
           "one.",
           status, binaries[0]);
   g_free(recorder_save(recorder, output));
+  if (script_path)
+    recorder_save_script(recorder, script_path);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/arrays.h"
 #include "base/files.h"
+#include "base/strings.h"
 #include "input/reader.h"
 #include "input/text.h"
 
@@ -11,6 +12,7 @@
 #define VERSION "1"
 #define BINARY "binary "
 #define END "end"
+#define DAMAGED "the line is damaged. Record again."
 
 // The build ID, or for a binary without one a digest of the file.
 static char *identity(const struct binary *binary) {
@@ -30,12 +32,21 @@ static void add_pairs(GString *recording, char kind, const struct pair_counts *c
   }
 }
 
-void recording_add(GString *recording, const struct binary *binary, const struct branches *branches) {
+void recording_add(GString *recording, const struct binary *binary, const struct branches *branches,
+                   const GPtrArray *traces) {
   g_autofree char *id = identity(binary);
   g_autofree char *name = g_strescape(path_name(binary->path), NULL);
   g_string_append_printf(recording, BINARY "%s %s\n", id, name);
   add_pairs(recording, 'b', &branches->taken);
   add_pairs(recording, 'r', &branches->runs);
+  for (guint i = 0; i < traces->len; i++) {
+    g_string_append_c(recording, 't');
+    array_for (const struct branch_record, branch, (const GArray *)traces->pdata[i]) {
+      append_hex(g_string_append_c(recording, ' '), branch->from);
+      append_hex(g_string_append_c(recording, ' '), branch->to);
+    }
+    g_string_append_c(recording, '\n');
+  }
 }
 
 void recording_end(GString *recording) {
@@ -46,12 +57,25 @@ static bool recognises(const struct stream *stream) {
   return g_str_has_prefix(stream_first_line(stream), SIGNATURE);
 }
 
+static void read_trace(struct reading *reading, const char *line, struct subject *subject) {
+  g_autoptr(GArray) trace = array_new(struct branch_record);
+  for (const char *next = skip_spaces(line + 1); *next;) {
+    struct branch_record branch;
+    if (!hex_field(&next, &branch.from) || !hex_field(&next, &branch.to))
+      stream_fail(&reading->stream, DAMAGED);
+    g_array_append_val(trace, branch);
+  }
+  if (subject && subject->visit_trace)
+    subject->visit_trace(subject->trace_context, 0, array_items(trace, struct branch_record), trace->len,
+                         reading->weight);
+}
+
 static void read_count(struct reading *reading, const char *line, struct subject *subject) {
   const char *next = line + 1;
   uint64_t from = 0, to = 0, count = 0;
   if ((*line != 'b' && *line != 'r') || !next_field(&next) || !hex_field(&next, &from) ||
       !hex_field(&next, &to) || !decimal_field(&next, &count) || *next)
-    stream_fail(&reading->stream, "the line is damaged. Record again.");
+    stream_fail(&reading->stream, DAMAGED);
   if (*line == 'b')
     reading_count(reading, subject ? &subject->branches.taken : NULL, from, to, count);
   else if (subject)
@@ -93,7 +117,7 @@ static void read_recording(struct reading *reading) {
           subject = &reading->subjects[i];
       g_string_append_printf(headers, "\n  %s", line);
     } else if (!ended && !stream->line_was_cut) {
-      read_count(reading, line, subject);
+      (*line == 't' ? read_trace : read_count)(reading, line, subject);
     }
   }
   if (!ended)

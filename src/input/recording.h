@@ -5,5 +5,7 @@
 #include "input/branches.h"
 
 GString *recording_begin(void);
-void recording_add(GString *recording, const struct binary *binary, const struct branches *branches);
+// `traces` holds arrays of struct branch_record.
+void recording_add(GString *recording, const struct binary *binary, const struct branches *branches,
+                   const GPtrArray *traces);
 void recording_end(GString *recording);

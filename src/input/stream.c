@@ -98,6 +98,9 @@ static char *take_any_line(struct stream *stream) {
   while (end > line && g_ascii_isspace(end[-1]))
     end--;
   *end = '\0';
+  if (stream->line_number == 1 && strchr(line, '\r'))
+    stream_fail(stream,
+                "the lines end in a carriage return alone. Save the file with Unix or Windows line endings.");
   if (!*line && end > line)
     stream_fail(stream, "the line holds NUL bytes, so the file is damaged. Make it again.");
   return line;

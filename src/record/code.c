@@ -25,9 +25,9 @@ static bool decode_span(const struct binary *binary, uint64_t start, uint64_t en
         (is_gap && !(instruction.traits & TRAIT_PADDING)))
       return false;
     if (instruction.traits & TRAIT_USES_LANE_BASE)
-      fatal(
-          "%s uses the GS register, which the recorder needs. Record it with perf on a machine that has LBR.",
-          binary->path);
+      fatal("%s uses the GS register, which the recorder needs. On a machine with branch records, use "
+            "`turboprop record --hardware`.",
+            binary->path);
     if (!is_gap)
       g_array_append_val(instructions, instruction);
   }

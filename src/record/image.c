@@ -26,7 +26,8 @@ static uint64_t file_bias(const struct binary *binary) {
 
 void image_begin(const struct binary *binary, struct assembler *out) {
   if (binary->header->e_machine != arch_machine)
-    fatal("%s is not an x86-64 binary, and only those can be recorded in software. Record it with perf.",
+    fatal("%s is not an x86-64 binary, and only those can be recorded in software. On a machine with branch "
+          "records, use `turboprop record --hardware`.",
           binary->path);
   uint64_t end = file_bias(binary) + binary->size;
   for (size_t i = 0; i < binary->segment_count; i++)
@@ -48,7 +49,7 @@ static Elf64_Phdr segment(const struct binary *binary, uint32_t type, uint32_t f
                       .p_align = type == PT_LOAD ? PAGE_BYTES : sizeof(uint32_t)};
 }
 
-static void write_program_headers(const struct shadow *shadow, uint64_t lanes_size) {
+static void write_program_headers(const struct shadow *shadow, uint64_t counter_bytes) {
   const struct binary *binary = shadow->binary;
   const struct assembler *out = &shadow->out;
   Elf64_Phdr *headers = (Elf64_Phdr *)out->bytes->data;
@@ -61,7 +62,7 @@ static void write_program_headers(const struct shadow *shadow, uint64_t lanes_si
   }
   headers[0] = segment(binary, PT_LOAD, PF_R | PF_X, out->base, out->bytes->len);
   headers[1] = segment(binary, PT_LOAD, PF_R | PF_W, assembler_here(out), 0);
-  headers[1].p_memsz = PAGE_BYTES + lanes_size;
+  headers[1].p_memsz = PAGE_BYTES + counter_bytes;
 }
 
 // The file offset of the address that runs first.
@@ -94,7 +95,7 @@ void image_write(struct shadow *shadow, struct runtime_parameters parameters, co
   struct assembler *out = &shadow->out;
   memcpy(&parameters.resume, binary->bytes + start_field(binary), sizeof parameters.resume);
   uint64_t start = arch_emit_runtime(out, &parameters);
-  write_program_headers(shadow, parameters.lane_bytes * parameters.lane_count);
+  write_program_headers(shadow, parameters.file_bytes);
 
   file_copy(binary->path, path);
   struct stat status;

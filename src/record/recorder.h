@@ -7,6 +7,7 @@
 
 enum recorder_mode {
   RECORD_BRANCHES,
+  RECORD_BURSTS, // those, and short traces from all over the run
   RECORD_STARTS, // the same code as the original, which only notes that it was started
 };
 
@@ -25,3 +26,6 @@ bool recorder_saw_start(const struct recorder *recorder, size_t binary);
 // Writes what was counted as a recording, with a line of summary for each binary on standard error. Returns
 // the number of branches in each binary.
 guint64 *recorder_save(const struct recorder *recorder, const char *path);
+
+// Writes the bursts as the text of `perf script`.
+void recorder_save_script(const struct recorder *recorder, const char *path);

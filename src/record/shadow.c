@@ -6,9 +6,11 @@
 #include "base/arrays.h"
 #include "record/flow.h"
 #include "record/image.h"
+#include "record/runtime/memory.h"
 #include "record/unwind.h"
 
 enum { FUNCTION_ALIGNMENT = 16, NUMBER_SIZE = 2, LABEL_SIZE = 4 };
+enum { SLOTS_PER_CALL = 2, MIN_CALL_SLOTS = 1 << 12, MAX_CALL_SLOTS = 1 << 18 };
 
 struct link {
   uint64_t link, target; // a piece, or an original address
@@ -18,17 +20,20 @@ struct builder {
   struct shadow *shadow;
   struct unwind_index unwind;
   GArray *outer_links;
+  GArray *steps;
+  uint32_t indirect_calls;
   struct dispatch whole_text; // the table of numbers that split functions share
 };
 
 struct copier {
+  struct builder *builder;
   struct assembler *out;
   const struct code *code;
   struct flow flow;
   struct placement placement;
   struct dispatch dispatch;
   uint32_t first_counter;
-  GArray *inner_links, *outer_links;
+  GArray *inner_links;
 };
 
 static void count(struct copier *copier, uint32_t piece, enum site site, uint16_t live_flags) {
@@ -36,6 +41,12 @@ static void count(struct copier *copier, uint32_t piece, enum site site, uint16_
   if (counter != NONE)
     arch_emit_count(copier->out, copier->first_counter + counter, live_flags != 0,
                     copier->code->uses_red_zone);
+}
+
+static void step(struct copier *copier, const struct piece *piece, uint32_t instruction) {
+  if (copier->builder->steps)
+    arch_emit_step(copier->out, steps_add(copier->builder->steps, copier->code, instruction),
+                   code_live_flags(copier->code, piece, instruction) != 0, copier->code->uses_red_zone);
 }
 
 static uint16_t live_on_entry(const struct code *code, uint32_t piece) {
@@ -46,7 +57,7 @@ static void link_to(struct copier *copier, uint64_t link, uint32_t piece, uint64
   if (piece != NONE)
     array_add(copier->inner_links, struct link, link, piece);
   else
-    array_add(copier->outer_links, struct link, link, address);
+    array_add(copier->builder->outer_links, struct link, link, address);
 }
 
 static void copy_branch(struct copier *copier, uint32_t index, const struct instruction *branch) {
@@ -76,6 +87,13 @@ static void copy_instruction(struct copier *copier, uint32_t index, const struct
     arch_emit_dispatch(copier->out, instruction, &copier->dispatch, copier->code->uses_red_zone);
     copier->dispatch.first_counter += copier->code->piece_count;
   } else {
+    bool is_indirect = instruction->control == CONTROL_INDIRECT_JUMP || instruction->traits & TRAIT_CALLS;
+    // A tail call may take its target from below the stack pointer.
+    if (is_indirect && !(copier->code->uses_red_zone &&
+                         instruction->traits & (TRAIT_BELOW_STACK | TRAIT_BELOW_FRAME | TRAIT_READS_STACK))) {
+      arch_emit_call_count(copier->out, instruction);
+      copier->builder->indirect_calls++;
+    }
     arch_emit_copy(copier->out, instruction);
   }
 }
@@ -85,12 +103,15 @@ static void copy_piece(struct copier *copier, uint32_t index) {
   const struct piece *piece = &code->pieces[index];
   copier->placement.labels[index] = assembler_here(copier->out);
   count(copier, index, SITE_START, piece->live_flags);
+  step(copier, piece, piece->first);
   for (uint32_t i = piece->first; i <= piece->last; i++) {
     copy_instruction(copier, index, &code->instructions[i]);
     // A counter behind an instruction runs under the rules of the next one.
     copier->placement.rows[i + 1] = assembler_here(copier->out);
     if (i == piece->last_call)
       count(copier, index, SITE_AFTER_CALL, code_live_flags(code, piece, i + 1));
+    if (code->instructions[i].traits & TRAIT_CALLS && i < piece->last)
+      step(copier, piece, i + 1);
   }
   count(copier, index, SITE_NEXT, live_on_entry(code, piece->next));
   const struct instruction *end = piece_end(code, piece);
@@ -174,12 +195,12 @@ static bool copy_function(struct builder *builder, const struct code *code, stru
   g_autofree uint64_t *rows = g_new(uint64_t, code->instruction_count + 1);
   g_autofree uint64_t *labels = g_new(uint64_t, code->piece_count);
   g_autoptr(GArray) inner_links = array_new(struct link);
-  struct copier copier = {.out = out,
+  struct copier copier = {.builder = builder,
+                          .out = out,
                           .code = code,
                           .placement = {code, 0, range_ends, rows, labels},
                           .first_counter = copy->first_counter,
-                          .inner_links = inner_links,
-                          .outer_links = builder->outer_links};
+                          .inner_links = inner_links};
   flow_plan(&copier.flow, code);
   if (code->dispatch_count)
     reserve_dispatch_tables(builder, &copier);
@@ -223,8 +244,17 @@ static void reserve_whole_text_table(struct builder *builder) {
     builder->whole_text = reserve_numbers(&builder->shadow->out, start, end);
 }
 
-static void copy_functions(struct shadow *shadow, uint32_t *next_counter) {
-  struct builder builder = {.shadow = shadow, .outer_links = array_new(struct link)};
+static void reserve_call_table(struct shadow *shadow, uint32_t indirect_calls, uint32_t *next_counter) {
+  enum { SLOT_COUNTERS = CALL_SLOT_BYTES / sizeof(uint64_t) };
+  shadow->call_slots = MIN_CALL_SLOTS;
+  while (shadow->call_slots < MAX_CALL_SLOTS && shadow->call_slots / SLOTS_PER_CALL < indirect_calls)
+    shadow->call_slots *= 2;
+  shadow->first_call_counter = *next_counter + *next_counter % SLOT_COUNTERS;
+  *next_counter = shadow->first_call_counter + (shadow->call_slots + CALL_PROBES) * SLOT_COUNTERS;
+}
+
+static void copy_functions(struct shadow *shadow, uint32_t *next_counter, GArray *steps) {
+  struct builder builder = {.shadow = shadow, .steps = steps, .outer_links = array_new(struct link)};
   unwind_index_open(&builder.unwind, shadow->binary);
   reserve_whole_text_table(&builder);
   for (uint32_t i = 0; i < shadow->function_count; i++) {
@@ -246,62 +276,22 @@ static void copy_functions(struct shadow *shadow, uint32_t *next_counter) {
     unwind_index_emit(&builder.unwind, &shadow->out);
     shadow->unwind_header_size = assembler_here(&shadow->out) - shadow->unwind_header;
   }
+  reserve_call_table(shadow, builder.indirect_calls, next_counter);
   unwind_index_clear(&builder.unwind);
   g_array_unref(builder.outer_links);
 }
 
 void shadow_build(struct shadow *shadow, const struct binary *binary, const struct address_map *map,
-                  uint32_t *next_counter) {
+                  uint32_t *next_counter, GArray *steps) {
   *shadow = (struct shadow){.binary = binary, .map = map, .function_count = map ? map->function_count : 0};
   shadow->functions = g_new0(struct shadow_function, shadow->function_count);
   image_begin(binary, &shadow->out);
   if (map)
-    copy_functions(shadow, next_counter);
+    copy_functions(shadow, next_counter, steps);
 }
 
 void shadow_clear(struct shadow *shadow) {
   g_byte_array_unref(shadow->out.bytes);
   g_array_unref(shadow->out.runtime_uses);
   g_free(shadow->functions);
-}
-
-static bool any_counted(const uint64_t *counters, uint32_t count) {
-  for (uint32_t i = 0; i < count; i++)
-    if (counters[i])
-      return true;
-  return false;
-}
-
-// A function's entries include the direct calls, which are listed by their own address.
-static void subtract_direct_calls(const struct pair_counts *all, struct branches *branches) {
-  struct pair_counts direct = {0};
-  for (size_t i = 0; i < all->capacity; i++)
-    if (all->slots[i].from != OUTSIDE_BINARY)
-      pair_counts_add(&direct, OUTSIDE_BINARY, all->slots[i].to, all->slots[i].count);
-  for (size_t i = 0; i < all->capacity; i++) {
-    const struct pair_count *pair = &all->slots[i];
-    uint64_t listed = pair_counts_get(&direct, pair->from, pair->to);
-    pair_counts_add(&branches->taken, pair->from, pair->to, pair->count - MIN(pair->count, listed));
-  }
-  pair_counts_clear(&direct);
-}
-
-void shadow_collect(const struct shadow *shadow, const uint64_t *counters, struct branches *branches) {
-  for (uint32_t i = 0; i < shadow->function_count; i++) {
-    const struct shadow_function *copy = &shadow->functions[i];
-    if (!any_counted(counters + copy->first_counter, copy->counter_count))
-      continue;
-    // Few functions run, so decoding those again is cheaper than keeping every plan.
-    struct code code;
-    struct flow flow;
-    code_decode(&code, shadow->binary, shadow->map, i);
-    flow_plan(&flow, &code);
-    flow_solve(&flow, counters + copy->first_counter, branches);
-    flow_clear(&flow);
-    code_clear(&code);
-  }
-  struct pair_counts all = branches->taken;
-  branches->taken = (struct pair_counts){0};
-  subtract_direct_calls(&all, branches);
-  pair_counts_clear(&all);
 }

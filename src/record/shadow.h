@@ -1,8 +1,7 @@
 // The shadow text: a copy of every function in the address map, with counters in it.
 #pragma once
 
-#include "input/branches.h"
-#include "record/code.h"
+#include "record/bursts.h"
 
 struct shadow_function {
   uint64_t door;   // where the original's entry jumps to; 0 if the function has no copy
@@ -18,11 +17,10 @@ struct shadow {
   struct shadow_function *functions;
   uint32_t function_count, uncopied_count;
   uint64_t unwind_header, unwind_header_size;
+  uint32_t first_call_counter, call_slots; // the table of indirect calls
 };
 
-// Counters are numbered from `*next_counter`, which moves past them.
+// Counters are numbered from `*next_counter`, which moves past them. Without `steps` no bursts are traced.
 void shadow_build(struct shadow *shadow, const struct binary *binary, const struct address_map *map,
-                  uint32_t *next_counter);
+                  uint32_t *next_counter, GArray *steps);
 void shadow_clear(struct shadow *shadow);
-
-void shadow_collect(const struct shadow *shadow, const uint64_t *counters, struct branches *branches);

@@ -36,10 +36,12 @@ int main(int argc, char **) {
     catch (double) { sum += 5000; }
     catch (...) { sum += 1000; }
   }
+#ifndef NO_CANCEL // glibc cancels with libgcc's unwinder, which does not mix with LLVM's
   pthread_t thread;
   pthread_create(&thread, nullptr, sleeper, nullptr);
   pthread_cancel(thread);
   pthread_join(thread, nullptr);
+#endif
   printf("%ld %d %d\n", sum, destroyed, depth(9) - depth(2));
 }
 END
@@ -50,7 +52,7 @@ check() {
   says ' 0 of [0-9]+ functions were left'
   equal "$(cat stdout)" "$(./program)"
   equal "$(entries recording program thrower)" 300
-  exits 0 record --binary program -o rare -- ./program rare
+  exits 0 record --binary program --bursts -o rare -- ./program rare
   equal "$(cat stdout)" "$(./program rare)"
 }
 
@@ -65,3 +67,9 @@ has <(nm program) 'thrower\.cold'
 # Only the entries are hot, so a landing pad opens a cold part.
 printf 'v1\nf middle\nc0 1 7\nf sleeper\nc0 1\n' >cc.txt
 check -ffunction-sections -fbasic-block-sections=list=cc.txt
+
+llvm=$here/../../build/libc++/usr/lib/llvm-22
+[[ -d $llvm ]] || skip "the cases with libc++, which make test unpacks"
+libcxx=(-nostdinc++ -nostdlib++ -isystem "$llvm/include/c++/v1" "$llvm/lib/libc++.a" "$llvm/lib/libc++abi.a")
+check "${libcxx[@]}"
+check "${libcxx[@]}" -DNO_CANCEL -rtlib=compiler-rt -unwindlib=none "$llvm/lib/libunwind.a"

@@ -54,4 +54,6 @@ for flags in -O2 -Os -fno-omit-frame-pointer '-fno-pie -no-pie'; do
   equal "$(cat stdout)" "$(./program)"
   says ' 1 of 5 functions were left'
   equal "$(entries recording program own_loop)" 50000
+  exits 0 record --binary program --bursts -o recording -- ./program
+  equal "$(cat stdout)" "$(./program)"
 done

@@ -60,6 +60,13 @@ struct dispatch {
 void arch_emit_dispatch(struct assembler *out, const struct instruction *jump, const struct dispatch *tables,
                         bool keep_red_zone);
 
+// Counts the target of the indirect call or tail call that follows. Nothing below the stack pointer may be
+// live.
+void arch_emit_call_count(struct assembler *out, const struct instruction *call);
+
+// A place that a burst notes when it passes.
+void arch_emit_step(struct assembler *out, uint32_t step, bool keep_flags, bool keep_red_zone);
+
 // Makes sure that the calling thread has a lane of counters to itself. For a function's entry.
 void arch_emit_lane_check(struct assembler *out);
 
@@ -70,8 +77,9 @@ void arch_redirect(uint8_t *bytes, uint64_t address, uint64_t target);
 // What the runtime is told. It maps the counter file at start-up and then goes to `resume`.
 struct runtime_parameters {
   uint64_t resume;
-  uint64_t lane_bytes, lane_count;
+  uint64_t lane_bytes, lane_count, file_bytes;
   uint64_t start_counter;
+  uint64_t first_call_counter, call_slots; // a power of two
   const char *counter_file;
 };
 

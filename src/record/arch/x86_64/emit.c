@@ -13,6 +13,9 @@
 #define RESTORE_RAX "\x48\x8b\x44\x24\xf8" // mov -8(%rsp), %rax
 #define LOAD_ADDRESS_RCX "\x48\x8d\x0d"    // lea X(%rip), %rcx
 
+#define SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"               // lea -128(%rsp), %rsp
+#define UNSKIP_RED_ZONE "\x48\x8d\xa4\x24\x80\x00\x00\x00" // lea 128(%rsp), %rsp
+
 enum { FIELD = 4, JUMP_OPCODE = 0xe9, JUMP_SIZE = 1 + FIELD, ENDBR64_SIZE = 4 };
 
 extern const uint8_t recorder_runtime[RUNTIME_BYTES];
@@ -70,7 +73,7 @@ void arch_emit_count(struct assembler *out, uint32_t counter, bool keep_flags, b
     return;
   }
   if (keep_red_zone)
-    EMIT(out, "\x48\x8d\x64\x24\x80");    // lea -128(%rsp), %rsp
+    EMIT(out, SKIP_RED_ZONE);
   EMIT(out, SAVE_RAX "\x65\x48\x8b\x05"); // mov %gs:X(%rip), %rax
   emit_counter_field(out, counter);
   EMIT(out, "\x48\x8d\x40\x01"   // lea 1(%rax), %rax
@@ -78,10 +81,10 @@ void arch_emit_count(struct assembler *out, uint32_t counter, bool keep_flags, b
   emit_counter_field(out, counter);
   EMIT(out, RESTORE_RAX);
   if (keep_red_zone)
-    EMIT(out, "\x48\x8d\xa4\x24\x80\x00\x00\x00"); // lea 128(%rsp), %rsp
+    EMIT(out, UNSKIP_RED_ZONE);
 }
 
-// Turns `jmp *OPERAND` into `mov OPERAND, %rax`.
+// Turns `jmp *OPERAND` or `call *OPERAND` into `mov OPERAND, %rax`.
 static void emit_load_target(struct assembler *out, const struct instruction *jump) {
   enum {
     REX = 0x40,
@@ -138,9 +141,42 @@ void arch_emit_dispatch(struct assembler *out, const struct instruction *jump, c
          RESTORE_RAX "\x3e\xff\x64\x24\xf0"); // notrack jmp *-16(%rsp)
 }
 
-void arch_emit_lane_check(struct assembler *out) {
+static void emit_runtime_call(struct assembler *out, uint64_t entry_point) {
   EMIT(out, "\xe8");
-  emit_runtime_field(out, RUNTIME_LANE_CHECK);
+  emit_runtime_field(out, entry_point);
+}
+
+static void emit_argument(struct assembler *out, uint64_t value) {
+  EMIT(out, "\xc7\x44\x24\xe8"); // movl $X, -24(%rsp)
+  assembler_number(out, value, FIELD);
+}
+
+void arch_emit_lane_check(struct assembler *out) {
+  emit_runtime_call(out, RUNTIME_LANE_CHECK);
+}
+
+void arch_emit_call_count(struct assembler *out, const struct instruction *call) {
+  EMIT(out, "\x48\x89\x44\x24\xf0"); // mov %rax, -16(%rsp)
+  emit_load_target(out, call);
+  emit_argument(out, call->address);
+  emit_runtime_call(out, RUNTIME_COUNT_CALL);
+}
+
+void arch_emit_step(struct assembler *out, uint32_t step, bool keep_flags, bool keep_red_zone) {
+  if (!keep_flags) {
+    EMIT(out, "\x65\x48\xff\x0d"); // decq %gs:X(%rip)
+    emit_counter_field(out, LANE_COUNTDOWN_WORD);
+    EMIT(out, "\x79\x00"); // jns past the rest
+  }
+  uint64_t rest = assembler_here(out);
+  if (keep_red_zone)
+    EMIT(out, SKIP_RED_ZONE);
+  emit_argument(out, step);
+  emit_runtime_call(out, keep_flags ? RUNTIME_COUNT_DOWN_AND_STEP : RUNTIME_STEP);
+  if (keep_red_zone)
+    EMIT(out, UNSKIP_RED_ZONE);
+  if (!keep_flags)
+    assembler_store(out, rest - 1, assembler_here(out) - rest, 1);
 }
 
 // Indirect calls must still land on the ENDBR64.
@@ -162,13 +198,23 @@ void arch_redirect(uint8_t *bytes, uint64_t address, uint64_t target) {
 uint64_t arch_emit_runtime(struct assembler *out, const struct runtime_parameters *parameters) {
   uint64_t runtime = assembler_align(out, PAGE_BYTES);
   if (runtime + LANES_OFFSET + parameters->lane_bytes > INT32_MAX)
-    fatal("the binary, its copy and its counters span more than 2 GiB, which is the recorder's limit. Record "
-          "it with perf on a machine that has LBR.");
+    fatal("the binary, its copy and its counters span more than 2 GiB, which is the recorder's limit. On a "
+          "machine "
+          "with branch records, use `turboprop record --hardware`.");
   assembler_append(out, recorder_runtime, RUNTIME_BYTES);
-  assembler_store(out, runtime + PARAMETER_RESUME, parameters->resume - runtime, sizeof(uint64_t));
-  assembler_store(out, runtime + PARAMETER_LANE_BYTES, parameters->lane_bytes, sizeof(uint64_t));
-  assembler_store(out, runtime + PARAMETER_LANE_COUNT, parameters->lane_count, sizeof(uint64_t));
-  assembler_store(out, runtime + PARAMETER_START_COUNTER, parameters->start_counter, sizeof(uint64_t));
+  const uint64_t words[][2] = {
+      {PARAMETER_RESUME, parameters->resume - runtime},
+      {PARAMETER_LANE_BYTES, parameters->lane_bytes},
+      {PARAMETER_LANE_COUNT, parameters->lane_count},
+      {PARAMETER_START_COUNTER, parameters->start_counter},
+      {PARAMETER_FILE_BYTES, parameters->file_bytes},
+      {PARAMETER_ADDRESS, runtime},
+      {PARAMETER_CALLS, LANES_OFFSET + parameters->first_call_counter * sizeof(uint64_t)},
+      {PARAMETER_CALL_MASK, (parameters->call_slots - 1) * CALL_SLOT_BYTES},
+      {PARAMETER_BURSTS, LANES_OFFSET + parameters->lane_bytes * parameters->lane_count},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+    assembler_store(out, runtime + words[i][0], words[i][1], sizeof(uint64_t));
   g_strlcpy((char *)out->bytes->data + (runtime - out->base) + PARAMETER_PATH, parameters->counter_file,
             RUNTIME_BYTES - PARAMETER_PATH);
 

@@ -19,7 +19,7 @@ static double nearness(double distance) {
 
 // An entry is gone if none of the last 16 uses was of it.
 static double misses(const struct sorter *sorter, double count, int64_t size) {
-  double chance = 1 - count / (double)MAX(size, 1) * CACHE_ENTRY_BYTES / sorter->total_count;
+  double chance = 1 - count / (double)MAX(size, 1) * (double)CACHE_ENTRY_BYTES / sorter->total_count;
   chance = MAX(chance, 0);
   for (int i = 0; i < CACHE_ENTRY_DOUBLINGS; i++)
     chance *= chance;

@@ -54,7 +54,7 @@ static void join_caller(struct member *members, uint32_t node, uint64_t max_clus
   struct call_node merged = {host->cluster.size + callee->cluster.size,
                              host->cluster.count + callee->cluster.count};
   if (leader == node || merged.size > max_cluster_bytes ||
-      density(merged) * MAX_DILUTION < density(host->cluster))
+      density(merged) * (double)MAX_DILUTION < density(host->cluster))
     return;
   members[host->last].next = node;
   host->last = callee->last;

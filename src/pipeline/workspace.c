@@ -55,7 +55,7 @@ static void claim(struct workspace *workspace) {
   if (lock < 0 || chmod(root, ENTER_ONLY) != 0)
     fatal_errno("cannot lock the scratch folder %s", root);
   for (double start = seconds_now(); flock(lock, LOCK_EX | LOCK_NB) != 0; usleep(LOCK_POLL_MICROSECONDS))
-    if (seconds_now() - start > LOCK_WAIT_SECONDS)
+    if (seconds_now() - start > (double)LOCK_WAIT_SECONDS)
       fatal("another turboprop is working in %s. Wait for it, or choose another folder with --work.", root);
 }
 

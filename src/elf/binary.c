@@ -56,6 +56,9 @@ static const char *load(struct binary *binary, bool may_be_object) {
   binary->header = elf64_getehdr(binary->elf);
   if (!binary->header || binary->header->e_ident[EI_DATA] != ELFDATA2LSB)
     return "only 64-bit little-endian ELF files are supported";
+  // libelf hands out these tables where they lie in the file.
+  if ((binary->header->e_phoff | binary->header->e_shoff) % sizeof(uint64_t))
+    return "its headers are damaged. Build or copy it again";
   if (may_be_object && binary_is_object(binary))
     place_sections(binary);
   else if (binary->header->e_type != ET_EXEC && binary->header->e_type != ET_DYN)

@@ -90,6 +90,38 @@ static void patch_original(const struct shadow *shadow, uint8_t *file, uint64_t 
   }
 }
 
+// A program may look up its own return addresses, so the copies get the names of their originals, in a longer
+// symbol table that follows the new segment. Returns that table.
+static GArray *name_copies(const struct shadow *shadow, uint8_t *file, uint64_t table_offset) {
+  const struct binary *binary = shadow->binary;
+  Elf_Scn *section = shadow->map && !elf_find_section(binary->elf, ".symtab_shndx")
+                         ? elf_find_section(binary->elf, ".symtab")
+                         : NULL;
+  struct cursor original = section_bytes(section);
+  guint count = (guint)(original.size / sizeof(Elf64_Sym));
+  GArray *symbols = g_array_append_vals(array_new(Elf64_Sym), original.data, count);
+  for (guint i = 0; i < count; i++) {
+    Elf64_Sym symbol = array_items(symbols, Elf64_Sym)[i];
+    const struct shadow_function *copy =
+        ELF64_ST_TYPE(symbol.st_info) == STT_FUNC ? shadow_copy_of(shadow, symbol.st_value) : NULL;
+    // Local symbols must come first, so these are weak.
+    if (copy)
+      array_add(symbols, Elf64_Sym, symbol.st_name, ELF64_ST_INFO(STB_WEAK, STT_FUNC), 0, symbol.st_shndx,
+                copy->door, copy->end - copy->door);
+  }
+  if (count) {
+    Elf64_Shdr *header = (Elf64_Shdr *)(file + binary->header->e_shoff) + elf_ndxscn(section);
+    header->sh_offset = table_offset;
+    header->sh_size = symbols->len * sizeof(Elf64_Sym);
+  }
+  return symbols;
+}
+
+static void write_at(int descriptor, const void *bytes, size_t size, uint64_t offset, const char *path) {
+  if (pwrite(descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
+    fatal_errno("cannot write %s", path);
+}
+
 void image_write(struct shadow *shadow, struct runtime_parameters parameters, const char *path) {
   const struct binary *binary = shadow->binary;
   struct assembler *out = &shadow->out;
@@ -103,9 +135,12 @@ void image_write(struct shadow *shadow, struct runtime_parameters parameters, co
     fatal_errno("cannot write %s", path);
   int descriptor = open(path, O_RDWR | O_CLOEXEC);
   uint8_t *file = mmap(NULL, binary->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (file == MAP_FAILED || pwrite(descriptor, out->bytes->data, out->bytes->len,
-                                   (off_t)(out->base - file_bias(binary))) != (ssize_t)out->bytes->len)
+  if (file == MAP_FAILED)
     fatal_errno("cannot write %s", path);
+  uint64_t segment_offset = out->base - file_bias(binary), table_offset = segment_offset + out->bytes->len;
+  g_autoptr(GArray) symbols = name_copies(shadow, file, table_offset);
+  write_at(descriptor, out->bytes->data, out->bytes->len, segment_offset, path);
+  write_at(descriptor, symbols->data, symbols->len * sizeof(Elf64_Sym), table_offset, path);
   patch_original(shadow, file, start);
   munmap(file, binary->size);
   close(descriptor);

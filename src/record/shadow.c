@@ -216,14 +216,17 @@ static bool copy_function(struct builder *builder, const struct code *code, stru
   // Without its unwind tables the copy stays where it is, and nothing leads to it.
   bool usable = unwind_copy(&builder->unwind, &copier.placement, out);
   if (usable)
-    *copy = (struct shadow_function){copier.placement.start, entry,
+    *copy = (struct shadow_function){copier.placement.start,
+                                     entry,
+                                     range_ends[code->function->range_count - 1],
                                      has_room_for_redirect(builder->shadow->binary, code),
-                                     copy->first_counter, copier.flow.counter_count};
+                                     copy->first_counter,
+                                     copier.flow.counter_count};
   flow_clear(&copier.flow);
   return usable;
 }
 
-static const struct shadow_function *copy_of(const struct shadow *shadow, uint64_t address) {
+const struct shadow_function *shadow_copy_of(const struct shadow *shadow, uint64_t address) {
   uint32_t block = address_map_block_at(shadow->map, address);
   uint32_t function = block == NO_BLOCK ? NONE : block_function(shadow->map, block);
   bool copied = function != NONE && function_address(shadow->map, function) == address &&
@@ -268,7 +271,7 @@ static void copy_functions(struct shadow *shadow, uint32_t *next_counter, GArray
   }
   for (guint i = 0; i < builder.outer_links->len; i++) {
     const struct link *link = &array_items(builder.outer_links, struct link)[i];
-    const struct shadow_function *callee = copy_of(shadow, link->target);
+    const struct shadow_function *callee = shadow_copy_of(shadow, link->target);
     arch_link(&shadow->out, link->link, callee ? callee->entry : link->target);
   }
   if (builder.unwind.header) {

@@ -4,8 +4,9 @@
 #include "record/bursts.h"
 
 struct shadow_function {
-  uint64_t door;   // where the original's entry jumps to; 0 if the function has no copy
-  uint64_t entry;  // where other copies call it
+  uint64_t door;  // where the original's entry jumps to; 0 if the function has no copy
+  uint64_t entry; // where other copies call it
+  uint64_t end;
   bool redirected; // false if the original is too short to hold a jump, and runs uncounted if it is called
   uint32_t first_counter, counter_count;
 };
@@ -24,3 +25,6 @@ struct shadow {
 void shadow_build(struct shadow *shadow, const struct binary *binary, const struct address_map *map,
                   uint32_t *next_counter, GArray *steps);
 void shadow_clear(struct shadow *shadow);
+
+// The copy of the function that starts at `address`, or NULL.
+const struct shadow_function *shadow_copy_of(const struct shadow *shadow, uint64_t address);

@@ -50,3 +50,7 @@ edges | diff - unsplit
 traced split 5 2>/dev/null
 layout 0 split split.trace
 has_true_counts split
+
+printf '\x3c' | dd of=app bs=1 seek=32 conv=notrunc status=none
+layout 1 app app.trace
+says 'headers are damaged'

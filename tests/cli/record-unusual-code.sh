@@ -57,3 +57,14 @@ for flags in -O2 -Os -fno-omit-frame-pointer '-fno-pie -no-pie'; do
   exits 0 record --binary program --bursts -o recording -- ./program
   equal "$(cat stdout)" "$(./program)"
 done
+
+# A program that looks up a return address in its own symbol table finds the caller.
+cat >naming.c <<'END'
+#include <stdio.h>
+__attribute__((noinline)) void callee(void) { printf("%p\n", __builtin_return_address(0)); }
+int main(void) { callee(); }
+END
+mapped naming -no-pie naming.c
+# shellcheck disable=SC2016 # for the inner shell
+exits 0 record --binary naming -o recording -- sh -c './naming | eu-addr2line -S -e naming'
+has stdout '^main\+'

@@ -52,7 +52,7 @@ int command_doctor(char **argv) {
     show("version", toolchain.description);
   for (enum tool tool = 0; tool < TOOLS && !toolchain.problem; tool++)
     show(tool_name(tool), toolchain.tools[tool] ? toolchain.tools[tool] : "missing");
-  show("branch hardware", has_branch_records() ? "present: `layout` can also read perf's recordings"
+  show("branch hardware", has_branch_records() ? "present, for `record --hardware`"
                                                : "absent, and not needed: branches are counted in software");
   show("mount namespaces", overlay_is_possible() ? "allowed, as `record` needs"
                                                  : "refused: `record` cannot run here, but `optimize` can");

@@ -9,39 +9,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ADDED_SEGMENTS = 2 };
+enum { ADDED_SEGMENTS = 3 };
 
-static size_t header_table_size(const struct binary *binary) {
-  return (binary->segment_count + ADDED_SEGMENTS) * sizeof(Elf64_Phdr);
-}
+// The new segments are the program headers, the code and the counters. Linux before 5.18 finds the headers by
+// adding e_phoff to the load address, so they keep the first segment's distance between address and file
+// offset. The code keeps that of the old code, as symbolizers expect.
+struct plan {
+  Elf64_Phdr headers;
+  uint64_t code_address, code_offset;
+};
 
-// The program headers move to the new segment. Linux before 5.18 finds them by adding e_phoff to the load
-// address, so that segment keeps the same distance between address and file offset as the first.
-static uint64_t file_bias(const struct binary *binary) {
-  const Elf64_Phdr *first = binary_find_segment(binary, PT_LOAD);
-  if (!first)
-    fatal("%s has nothing to load. Name the binary, not its debug file.", binary->path);
-  return first->p_vaddr - first->p_offset;
-}
-
-void image_begin(const struct binary *binary, struct assembler *out) {
-  if (binary->header->e_machine != arch_machine)
-    fatal("%s is not an x86-64 binary, and only those can be recorded in software. On a machine with branch "
-          "records, use `turboprop record --hardware`.",
-          binary->path);
-  uint64_t end = file_bias(binary) + binary->size;
-  for (size_t i = 0; i < binary->segment_count; i++)
-    if (binary->segments[i].p_type == PT_LOAD)
-      end = MAX(end, binary->segments[i].p_vaddr + binary->segments[i].p_memsz);
-  *out = (struct assembler){g_byte_array_new(), end + -end % PAGE_BYTES, array_new(uint32_t)};
-  assembler_reserve(out, header_table_size(binary));
-}
-
-static Elf64_Phdr segment(const struct binary *binary, uint32_t type, uint32_t flags, uint64_t address,
-                          uint64_t size) {
+static Elf64_Phdr segment(uint32_t type, uint32_t flags, uint64_t address, uint64_t offset, uint64_t size) {
   return (Elf64_Phdr){.p_type = type,
                       .p_flags = flags,
-                      .p_offset = address - file_bias(binary),
+                      .p_offset = offset,
                       .p_vaddr = address,
                       .p_paddr = address,
                       .p_filesz = size,
@@ -49,20 +30,54 @@ static Elf64_Phdr segment(const struct binary *binary, uint32_t type, uint32_t f
                       .p_align = type == PT_LOAD ? PAGE_BYTES : sizeof(uint32_t)};
 }
 
-static void write_program_headers(const struct shadow *shadow, uint64_t counter_bytes) {
+static uint64_t whole_pages(uint64_t size) {
+  return size + -size % PAGE_BYTES;
+}
+
+static struct plan plan_of(const struct binary *binary) {
+  const Elf64_Phdr *first = binary_find_segment(binary, PT_LOAD);
+  if (!first)
+    fatal("%s has nothing to load. Name the binary, not its debug file.", binary->path);
+  uint64_t bias = first->p_vaddr - first->p_offset, code_bias = bias, end = bias + binary->size;
+  for (size_t i = binary->segment_count; i-- > 0;) {
+    const Elf64_Phdr *old = &binary->segments[i];
+    if (old->p_type == PT_LOAD)
+      end = MAX(end, old->p_vaddr + old->p_memsz);
+    if (segment_is_code(old))
+      code_bias = MAX(bias, old->p_vaddr - old->p_offset);
+  }
+  uint64_t address = whole_pages(end), size = (binary->segment_count + ADDED_SEGMENTS) * sizeof(Elf64_Phdr);
+  uint64_t code_offset = address - bias + whole_pages(size);
+  return (struct plan){segment(PT_LOAD, PF_R, address, address - bias, size), code_offset + code_bias,
+                       code_offset};
+}
+
+void image_begin(const struct binary *binary, struct assembler *out) {
+  if (binary->header->e_machine != arch_machine)
+    fatal("%s is not an x86-64 binary, and only those can be recorded in software. On a machine with branch "
+          "records, use `turboprop record --hardware`.",
+          binary->path);
+  *out = (struct assembler){g_byte_array_new(), plan_of(binary).code_address, array_new(uint32_t)};
+}
+
+static Elf64_Phdr *program_headers(const struct shadow *shadow, const struct plan *plan,
+                                   uint64_t counter_bytes) {
   const struct binary *binary = shadow->binary;
   const struct assembler *out = &shadow->out;
-  Elf64_Phdr *headers = (Elf64_Phdr *)out->bytes->data;
-  for (size_t i = 0; i < binary->segment_count; i++, headers++) {
-    *headers = binary->segments[i];
-    if (headers->p_type == PT_PHDR)
-      *headers = segment(binary, PT_PHDR, PF_R, out->base, header_table_size(binary));
-    else if (headers->p_type == PT_GNU_EH_FRAME && shadow->unwind_header)
-      *headers = segment(binary, PT_GNU_EH_FRAME, PF_R, shadow->unwind_header, shadow->unwind_header_size);
+  Elf64_Phdr *headers = g_malloc(plan->headers.p_filesz), *next = headers;
+  for (size_t i = 0; i < binary->segment_count; i++, next++) {
+    *next = binary->segments[i];
+    if (next->p_type == PT_PHDR)
+      *next = segment(PT_PHDR, PF_R, plan->headers.p_vaddr, plan->headers.p_offset, plan->headers.p_filesz);
+    else if (next->p_type == PT_GNU_EH_FRAME && shadow->unwind_header)
+      *next = segment(PT_GNU_EH_FRAME, PF_R, shadow->unwind_header,
+                      plan->code_offset + (shadow->unwind_header - out->base), shadow->unwind_header_size);
   }
-  headers[0] = segment(binary, PT_LOAD, PF_R | PF_X, out->base, out->bytes->len);
-  headers[1] = segment(binary, PT_LOAD, PF_R | PF_W, assembler_here(out), 0);
-  headers[1].p_memsz = PAGE_BYTES + counter_bytes;
+  next[0] = plan->headers;
+  next[1] = segment(PT_LOAD, PF_R | PF_X, out->base, plan->code_offset, out->bytes->len);
+  next[2] = segment(PT_LOAD, PF_R | PF_W, assembler_here(out), plan->code_offset + out->bytes->len, 0);
+  next[2].p_memsz = PAGE_BYTES + counter_bytes;
+  return headers;
 }
 
 // The file offset of the address that runs first.
@@ -79,7 +94,7 @@ static size_t start_field(const struct binary *binary) {
 static void patch_original(const struct shadow *shadow, uint8_t *file, uint64_t start) {
   const struct binary *binary = shadow->binary;
   Elf64_Ehdr *header = (Elf64_Ehdr *)file;
-  header->e_phoff = shadow->out.base - file_bias(binary);
+  header->e_phoff = plan_of(binary).headers.p_offset;
   header->e_phnum += ADDED_SEGMENTS;
   memcpy(file + start_field(binary), &start, sizeof start);
   for (uint32_t i = 0; i < shadow->function_count; i++) {
@@ -127,7 +142,8 @@ void image_write(struct shadow *shadow, struct runtime_parameters parameters, co
   struct assembler *out = &shadow->out;
   memcpy(&parameters.resume, binary->bytes + start_field(binary), sizeof parameters.resume);
   uint64_t start = arch_emit_runtime(out, &parameters);
-  write_program_headers(shadow, parameters.file_bytes);
+  struct plan plan = plan_of(binary);
+  g_autofree Elf64_Phdr *headers = program_headers(shadow, &plan, parameters.file_bytes);
 
   file_copy(binary->path, path);
   struct stat status;
@@ -137,9 +153,10 @@ void image_write(struct shadow *shadow, struct runtime_parameters parameters, co
   uint8_t *file = mmap(NULL, binary->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (file == MAP_FAILED)
     fatal_errno("cannot write %s", path);
-  uint64_t segment_offset = out->base - file_bias(binary), table_offset = segment_offset + out->bytes->len;
+  uint64_t table_offset = plan.code_offset + out->bytes->len;
   g_autoptr(GArray) symbols = name_copies(shadow, file, table_offset);
-  write_at(descriptor, out->bytes->data, out->bytes->len, segment_offset, path);
+  write_at(descriptor, headers, plan.headers.p_filesz, plan.headers.p_offset, path);
+  write_at(descriptor, out->bytes->data, out->bytes->len, plan.code_offset, path);
   write_at(descriptor, symbols->data, symbols->len * sizeof(Elf64_Sym), table_offset, path);
   patch_original(shadow, file, start);
   munmap(file, binary->size);

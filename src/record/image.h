@@ -1,5 +1,5 @@
-// The file that runs in place of a recorded binary: the original, with a segment for the shadow text and
-// one for the counters.
+// The file that runs in place of a recorded binary: the original, with new segments for the shadow text and
+// the counters.
 #pragma once
 
 #include "record/shadow.h"

@@ -5,7 +5,7 @@
 
 void collect_indirect_calls(const struct shadow *shadow, const uint64_t *lane, struct pair_counts *calls) {
   const uint64_t *slot = lane + shadow->first_call_counter;
-  for (uint32_t i = 0; i < shadow->call_slots + CALL_PROBES; i++, slot += CALL_SLOT_BYTES / sizeof *slot)
+  for (uint32_t i = 0; i < shadow->call_slots + CALL_PROBES; i++, slot += CALL_SLOT_WORDS)
     if (slot[0] && binary_has_code_at(shadow->binary, slot[0] >> 32))
       pair_counts_add(calls, (uint32_t)slot[0], slot[0] >> 32, slot[1]);
 }

@@ -248,12 +248,11 @@ static void reserve_whole_text_table(struct builder *builder) {
 }
 
 static void reserve_call_table(struct shadow *shadow, uint32_t indirect_calls, uint32_t *next_counter) {
-  enum { SLOT_COUNTERS = CALL_SLOT_BYTES / sizeof(uint64_t) };
   shadow->call_slots = MIN_CALL_SLOTS;
   while (shadow->call_slots < MAX_CALL_SLOTS && shadow->call_slots / SLOTS_PER_CALL < indirect_calls)
     shadow->call_slots *= 2;
-  shadow->first_call_counter = *next_counter + *next_counter % SLOT_COUNTERS;
-  *next_counter = shadow->first_call_counter + (shadow->call_slots + CALL_PROBES) * SLOT_COUNTERS;
+  shadow->first_call_counter = *next_counter + *next_counter % CALL_SLOT_WORDS;
+  *next_counter = shadow->first_call_counter + (shadow->call_slots + CALL_PROBES) * CALL_SLOT_WORDS;
 }
 
 static void copy_functions(struct shadow *shadow, uint32_t *next_counter, GArray *steps) {

@@ -24,6 +24,7 @@
 
 // A lane has a hash table of indirect calls for each binary. A slot is a key, with the target in the high
 // half and the source in the low, and a count. A call that finds no slot in so many is left out.
+#define CALL_SLOT_WORDS 2
 #define CALL_SLOT_BYTES 16
 #define CALL_PROBES 32
 

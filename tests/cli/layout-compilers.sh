@@ -19,8 +19,8 @@ sed -i 's/^int main/void cross(unsigned);\n&/; s/state = step/cross(state), &/' 
 
 # build VERSION OUTPUT FLAG... The C library has a symbol `step`, which lld would warn of.
 build() {
-  "clang-$1" -O2 -Dstep=advance -Werror -ffunction-sections -fbasic-block-address-map "-B/usr/lib/llvm-$1/bin" -fuse-ld=lld \
-    -Wl,--lto-basic-block-address-map,--fatal-warnings project/*.c -o "${@:2}" 2>warnings
+  "clang-$1" -O2 -Dstep=turn -Werror -ffunction-sections -fbasic-block-address-map "-B/usr/lib/llvm-$1/bin" -fuse-ld=lld \
+    -Wl,--lto-basic-block-address-map,--fatal-warnings project/*.c -o "${@:2}" 2>warnings || fail "$(cat warnings)"
   [[ ! -s warnings ]] || fail "$(cat warnings)"
 }
 

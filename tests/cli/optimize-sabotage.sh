@@ -50,7 +50,8 @@ sabotaged linker 'drop --lto-basic-block-address-map' 'no address map'
 sabotaged linker 'drop --lto-cs-profile-generate' 'no counters' --lto-cs-profile-generate
 sabotaged linker 'drop --lto-cs-profile-file' 'context-sensitive profile reached 0 of'
 sabotaged linker 'drop --lto-basic-block-sections' 'block order that --lto-basic-block-sections asked for'
-sabotaged linker 'drop --symbol-ordering-file' 'order that --symbol-ordering-file asked for'
+# lld's own sort would find the same order for so small a program.
+sabotaged linker 'drop --symbol-ordering-file; add --call-graph-profile-sort=none' 'order that --symbol-ordering-file asked for'
 
 # The same link without the flag warms the cache, and lld's key does not tell the two apart.
 for flag in --lto-cs-profile-generate --lto-cs-profile-file --lto-basic-block-sections; do

@@ -69,7 +69,7 @@ def edge_counts(program: str, steps: Counter[tuple[int, int]]) -> Counter[str]:
         if not source or code[source][1].startswith("ret"):
             source = call_before.get(target, 0)
         block = owner.get(target)
-        while source in code and source not in owner and code[source][1].startswith("nop"):
+        while block and source in code and source not in owner and code[source][1].startswith("nop"):
             source = next(a for a in range(source - 1, 0, -1) if a in code)  # padding ahead of a loop
         if block and block.address == target and block.id and source in owner and owner[source].function == block.function:
             counts[f"{block.function} {owner[source].id} {block.id}"] += count

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -23,6 +24,8 @@ int __real_execve(const char *path, char *const argv[], char *const environment[
 int __real_execv(const char *path, char *const argv[]);
 int __real_execvp(const char *name, char *const argv[]);
 
+extern const ElfW(Ehdr) __ehdr_start HIDDEN;
+
 static pid_t owner; // of the counters: a child of vfork shares them, and must leave them alone
 static bool tallied, exiting;
 static struct sigaction earlier_action;
@@ -36,6 +39,21 @@ static void tally(char letter) {
     close(descriptor);
 }
 
+// A hash of this binary's notes, and so of its build ID. The runtime's own %m is the same for binaries of one
+// shape.
+static unsigned long identity(void) {
+  const char *image = (const char *)&__ehdr_start;
+  const ElfW(Phdr) *segments = (const void *)(image + __ehdr_start.e_phoff);
+  unsigned long hash = 0;
+  for (int i = 0; i < __ehdr_start.e_phnum; i++)
+    if (segments[i].p_type == PT_LOAD && !segments[i].p_offset)
+      image -= segments[i].p_vaddr;
+  for (int i = 0; i < __ehdr_start.e_phnum; i++)
+    for (size_t k = 0; segments[i].p_type == PT_NOTE && k < segments[i].p_filesz; k++)
+      hash = hash * 1099511628211UL + (unsigned char)image[segments[i].p_vaddr + k];
+  return hash;
+}
+
 // Not safe in a signal handler, but the process is about to die, and otherwise takes its counts with it.
 // NOLINTBEGIN(bugprone-signal-handler)
 static void save(void) {
@@ -44,7 +62,7 @@ static void save(void) {
   int saved_errno = errno;
   mode_t saved_mask = umask(022);
   char pattern[PATH_MAX];
-  snprintf(pattern, sizeof pattern, "%s/%u-%%4m.profraw", COUNTERS_FOLDER, geteuid());
+  snprintf(pattern, sizeof pattern, "%s/%u-%lx-%%4m.profraw", COUNTERS_FOLDER, geteuid(), identity());
   __llvm_profile_set_filename(pattern);
   if (__llvm_profile_write_file() == 0 && !tallied)
     tally('-');

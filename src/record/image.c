@@ -57,7 +57,8 @@ void image_begin(const struct binary *binary, struct assembler *out) {
     fatal("%s is not an x86-64 binary, and only those can be recorded in software. On a machine with branch "
           "records, use `turboprop record --hardware`.",
           binary->path);
-  *out = (struct assembler){g_byte_array_new(), plan_of(binary).code_address, array_new(uint32_t)};
+  *out = (struct assembler){g_byte_array_sized_new(PAGE_BYTES), plan_of(binary).code_address,
+                            array_new(uint32_t)};
 }
 
 static Elf64_Phdr *program_headers(const struct shadow *shadow, const struct plan *plan,

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "base/strings.h"
 #include "cli/cli.h"
 #include "record/hardware.h"
@@ -70,6 +71,7 @@ int command_record(char **argv) {
   if (uses_hardware)
     return hardware_record((const char *const *)binaries, (const char *const *)command, output);
 
+  memory_hold_on();
   create_scratch();
   g_autoptr(recorder_t) recorder = recorder_new(
       (const char *const *)binaries, traces_bursts || script_path ? RECORD_BURSTS : RECORD_BRANCHES, scratch);

@@ -4,12 +4,13 @@
 #include "record/shadow.h"
 
 #include "base/arrays.h"
+#include "base/parallel.h"
 #include "record/flow.h"
 #include "record/image.h"
 #include "record/runtime/memory.h"
 #include "record/unwind.h"
 
-enum { FUNCTION_ALIGNMENT = 16, NUMBER_SIZE = 2, LABEL_SIZE = 4 };
+enum { FUNCTION_ALIGNMENT = 16, NUMBER_SIZE = 2, LABEL_SIZE = 4, BATCH = 128 };
 enum { SLOTS_PER_CALL = 2, MIN_CALL_SLOTS = 1 << 12, MAX_CALL_SLOTS = 1 << 18 };
 
 struct link {
@@ -189,7 +190,8 @@ static bool has_room_for_redirect(const struct binary *binary, const struct code
   return true;
 }
 
-static bool copy_function(struct builder *builder, const struct code *code, struct shadow_function *copy) {
+static bool copy_function(struct builder *builder, const struct flow *flow, struct shadow_function *copy) {
+  const struct code *code = flow->code;
   struct assembler *out = &builder->shadow->out;
   g_autofree uint64_t *range_ends = g_new(uint64_t, code->function->range_count);
   g_autofree uint64_t *rows = g_new(uint64_t, code->instruction_count + 1);
@@ -198,10 +200,10 @@ static bool copy_function(struct builder *builder, const struct code *code, stru
   struct copier copier = {.builder = builder,
                           .out = out,
                           .code = code,
+                          .flow = *flow,
                           .placement = {code, 0, range_ends, rows, labels},
                           .first_counter = copy->first_counter,
                           .inner_links = inner_links};
-  flow_plan(&copier.flow, code);
   if (code->dispatch_count)
     reserve_dispatch_tables(builder, &copier);
 
@@ -222,7 +224,6 @@ static bool copy_function(struct builder *builder, const struct code *code, stru
                                      has_room_for_redirect(builder->shadow->binary, code),
                                      copy->first_counter,
                                      copier.flow.counter_count};
-  flow_clear(&copier.flow);
   return usable;
 }
 
@@ -255,19 +256,55 @@ static void reserve_call_table(struct shadow *shadow, uint32_t indirect_calls, u
   *next_counter = shadow->first_call_counter + (shadow->call_slots + CALL_PROBES) * CALL_SLOT_WORDS;
 }
 
+// Decoding and planning are most of the work, and any thread can do them. Meanwhile one thread copies the
+// batch before.
+struct assembly_line {
+  struct builder *builder;
+  uint32_t *next_counter;
+  uint32_t first; // of the batch that is being decoded
+  struct code codes[2 * BATCH];
+  struct flow flows[2 * BATCH]; // with no `code` if the function cannot be copied
+};
+
+static void copy_batch(struct assembly_line *line, uint32_t first) {
+  struct shadow *shadow = line->builder->shadow;
+  for (uint32_t i = first; i < MIN(first + BATCH, shadow->function_count); i++) {
+    struct flow *flow = &line->flows[i % (2 * BATCH)];
+    shadow->functions[i].first_counter = *line->next_counter;
+    if (flow->code && copy_function(line->builder, flow, &shadow->functions[i]))
+      *line->next_counter += shadow->functions[i].counter_count;
+    shadow->uncopied_count += !shadow->functions[i].redirected;
+  }
+}
+
+static void work_on_line(size_t job, void *context) {
+  struct assembly_line *line = context;
+  const struct shadow *shadow = line->builder->shadow;
+  if (job == 0) {
+    if (line->first)
+      copy_batch(line, line->first - BATCH);
+    return;
+  }
+  uint32_t function = line->first + (uint32_t)job - 1, slot = function % (2 * BATCH);
+  flow_clear(&line->flows[slot]);
+  code_clear(&line->codes[slot]);
+  line->flows[slot] = (struct flow){0};
+  line->codes[slot] = (struct code){0};
+  if (function < shadow->function_count &&
+      code_decode(&line->codes[slot], shadow->binary, shadow->map, function))
+    flow_plan(&line->flows[slot], &line->codes[slot]);
+}
+
 static void copy_functions(struct shadow *shadow, uint32_t *next_counter, GArray *steps) {
   struct builder builder = {.shadow = shadow, .steps = steps, .outer_links = array_new(struct link)};
   unwind_index_open(&builder.unwind, shadow->binary);
   reserve_whole_text_table(&builder);
-  for (uint32_t i = 0; i < shadow->function_count; i++) {
-    struct code code;
-    shadow->functions[i].first_counter = *next_counter;
-    if (code_decode(&code, shadow->binary, shadow->map, i) &&
-        copy_function(&builder, &code, &shadow->functions[i]))
-      *next_counter += shadow->functions[i].counter_count;
-    shadow->uncopied_count += !shadow->functions[i].redirected;
-    code_clear(&code);
-  }
+  g_autofree struct assembly_line *line = g_new0(struct assembly_line, 1);
+  line->builder = &builder;
+  line->next_counter = next_counter;
+  // The last two rounds decode nothing, and free what is left.
+  for (; line->first < shadow->function_count + 2 * BATCH; line->first += BATCH)
+    parallel_for(1 + BATCH, work_on_line, line);
   for (guint i = 0; i < builder.outer_links->len; i++) {
     const struct link *link = &array_items(builder.outer_links, struct link)[i];
     const struct shadow_function *callee = shadow_copy_of(shadow, link->target);

@@ -8,21 +8,17 @@
 
 enum { HUGE_PAGE = 2 << 20, SMALL_TABLE = HUGE_PAGE / 2 };
 
-static size_t whole_pages(size_t size) {
-  return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-}
-
 void *table_new(size_t size) {
   if (size < SMALL_TABLE)
     return g_malloc0(size);
-  char *area = mmap(NULL, whole_pages(size) + HUGE_PAGE, PROT_READ | PROT_WRITE,
+  char *area = mmap(NULL, round_up(size, HUGE_PAGE) + HUGE_PAGE, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (area == MAP_FAILED)
     fatal_errno("cannot get %zu MiB of memory", size >> 20);
   size_t lead = -(uintptr_t)area % HUGE_PAGE;
   munmap(area, lead);
-  munmap(area + lead + whole_pages(size), HUGE_PAGE - lead);
-  madvise(area + lead, whole_pages(size), MADV_HUGEPAGE);
+  munmap(area + lead + round_up(size, HUGE_PAGE), HUGE_PAGE - lead);
+  madvise(area + lead, round_up(size, HUGE_PAGE), MADV_HUGEPAGE);
   return area + lead;
 }
 
@@ -30,7 +26,7 @@ void table_free(void *table, size_t size) {
   if (size < SMALL_TABLE)
     g_free(table);
   else
-    munmap(table, whole_pages(size));
+    munmap(table, round_up(size, HUGE_PAGE));
 }
 
 void memory_hold_on(void) {

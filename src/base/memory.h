@@ -3,6 +3,10 @@
 
 #include <stddef.h>
 
+static inline size_t round_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
 // Zeroed, and on huge pages if it is large and the kernel has them. Pages that are never touched cost
 // nothing.
 void *table_new(size_t size);

@@ -47,8 +47,7 @@ static const char *const *find_way(void) {
   if (!perf)
     fatal("--hardware needs perf. Install it (on Debian, linux-perf), or leave the option out.");
   fatal("perf offers no branch records here: most virtual machines hide them, and kernel.perf_event_paranoid "
-        "above 2 "
-        "forbids them. Leave out --hardware to record in software.");
+        "above 2 forbids them. Leave out --hardware to record in software.");
 }
 
 // The terminal signals perf and the command itself. We live on, to keep what was recorded.

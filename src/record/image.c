@@ -3,6 +3,7 @@
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "record/runtime/memory.h"
 
 #include <fcntl.h>
@@ -30,10 +31,6 @@ static Elf64_Phdr segment(uint32_t type, uint32_t flags, uint64_t address, uint6
                       .p_align = type == PT_LOAD ? PAGE_BYTES : sizeof(uint32_t)};
 }
 
-static uint64_t whole_pages(uint64_t size) {
-  return size + -size % PAGE_BYTES;
-}
-
 static struct plan plan_of(const struct binary *binary) {
   const Elf64_Phdr *first = binary_find_segment(binary, PT_LOAD);
   if (!first)
@@ -46,8 +43,9 @@ static struct plan plan_of(const struct binary *binary) {
     if (segment_is_code(old))
       code_bias = MAX(bias, old->p_vaddr - old->p_offset);
   }
-  uint64_t address = whole_pages(end), size = (binary->segment_count + ADDED_SEGMENTS) * sizeof(Elf64_Phdr);
-  uint64_t code_offset = address - bias + whole_pages(size);
+  uint64_t address = round_up(end, PAGE_BYTES),
+           size = (binary->segment_count + ADDED_SEGMENTS) * sizeof(Elf64_Phdr);
+  uint64_t code_offset = address - bias + round_up(size, PAGE_BYTES);
   return (struct plan){segment(PT_LOAD, PF_R, address, address - bias, size), code_offset + code_bias,
                        code_offset};
 }

@@ -3,6 +3,7 @@
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "base/progress.h"
 #include "base/strings.h"
 #include "input/perf/script.h"
@@ -64,8 +65,7 @@ struct recorder *recorder_new(const char *const *binaries, enum recorder_mode mo
     shadow_build(&subject->shadow, subject->binary, subject->map, &next_counter, recorder->steps);
   }
 
-  size_t used = next_counter * sizeof(uint64_t);
-  recorder->lane_bytes = used + -used % PAGE_BYTES;
+  recorder->lane_bytes = round_up(next_counter * sizeof(uint64_t), PAGE_BYTES);
   recorder->lane_count = CLAMP(LANES_PER_PROCESSOR * g_get_num_processors(), MIN_LANES, MAX_LANES);
   recorder->file_bytes =
       recorder->lane_bytes * recorder->lane_count + (recorder->steps ? BURST_COUNT * BURST_BYTES : 0);

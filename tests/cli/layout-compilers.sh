@@ -4,17 +4,7 @@
 . "$(dirname "$0")/layout.sh"
 
 write_short_project
-cat >project/cross.c <<'END'
-// Two paths cross in a small block, and each decides how it goes on.
-volatile int sink;
-volatile unsigned seen;
-__attribute__((noinline)) void cross(unsigned x) {
-  seen = x;
-  if (x & 64) { sink = 1; sink = 5; } else { sink += 2; }
-  if (seen & 64) { sink = 3; sink = 7; } else { sink += 4; }
-  if (x == 12345) { sink = 9; sink = 8; }
-}
-END
+crossing_paths 'if (x == 12345) { sink = 9; sink = 8; }' >project/cross.c
 sed -i 's/^int main/void cross(unsigned);\n&/; s/state = step/cross(state), &/' project/main.c
 
 # build VERSION OUTPUT FLAG... The C library has a symbol `step`, which lld would warn of.

@@ -11,6 +11,20 @@ write_short_project() {
   sed -i 's/20000/300/' project/main.c
 }
 
+# crossing_paths LAST_STATEMENT: a function in which two paths cross in a small block, and each decides how it goes on.
+crossing_paths() {
+  cat <<END
+volatile int sink;
+volatile unsigned seen;
+__attribute__((noinline)) void cross(unsigned x) {
+  seen = x;
+  if (x & 64) { sink = 1; sink = 5; } else { sink += 2; }
+  if (seen & 64) { sink = 3; sink = 7; } else { sink += 4; }
+  $1
+}
+END
+}
+
 # traced PROGRAM ARGUMENT...: writes PROGRAM.trace, a branch list, and PROGRAM.counts, the true edge counts.
 traced() {
   "$tools/trace.py" "$1.trace" "$1.counts" "./$1" "${@:2}" >"$1.output"

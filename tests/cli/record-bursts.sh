@@ -36,16 +36,8 @@ awk -v to="$twice" '$1 == "b" && $3 == to { print $2, $4 }' recording | sort >ca
 awk -v to="$twice" '!/#/ && $2 == to { calls[$1]++ } END { for (from in calls) print from, calls[from] }' program.trace | sort | diff - callers
 equal "$(wc -l <callers)" 2
 
-cat >cross.c <<'END'
-volatile int sink;
-volatile unsigned seen;
-__attribute__((noinline)) void cross(unsigned x) {
-  seen = x;
-  if (x & 64) { sink = 1; sink = 5; } else { sink += 2; }
-  if (seen & 64) { sink = 3; sink = 7; } else { sink += 4; }
-}
-int main(void) { for (unsigned i = 0; i < 20000000; i++) cross(i); }
-END
+crossing_paths '' >cross.c
+echo 'int main(void) { for (unsigned i = 0; i < 20000000; i++) cross(i); }' >>cross.c
 mapped cross -g cross.c
 exits 0 record --binary cross -o recording --perf-script script -- ./cross
 equal "$(grep -c '^t ' recording)" 8192

@@ -2,6 +2,7 @@
 
 #include "base/arrays.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "base/strings.h"
 
 #include <inttypes.h>
@@ -24,8 +25,8 @@ void perf_script_add(GString *text, const struct binary *binary, unsigned index,
       g_string_append_printf(text,
                              " %u PERF_RECORD_MMAP2 %u/%u: [0x%" PRIx64 "(0x%" PRIx64 ") @ %#" PRIx64
                              " 00:00 0 0]: r-xp %s\n",
-                             process, process, process, segment->p_vaddr - lead,
-                             length + -length % PAGE_BYTES, segment->p_offset - lead, path);
+                             process, process, process, segment->p_vaddr - lead, round_up(length, PAGE_BYTES),
+                             segment->p_offset - lead, path);
   }
   for (guint i = 0; i < traces->len; i++) {
     const GArray *trace = traces->pdata[i];

@@ -1,7 +1,7 @@
 # Shortcuts for Debian 12 that install what is missing. The build itself is CMake's.
 
 BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev libelf-dev libdw-dev \
-	libxxhash-dev libzstd-dev libzydis-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
+	libxxhash-dev libzstd-dev libzydis-dev libsimde-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
 TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux \
 	clang-19 lld-19 qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz
 LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy

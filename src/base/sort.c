@@ -3,10 +3,24 @@
 #include <glib.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, FEW_KEYS = 40 };
+
+static void insertion_sort(struct sort_key *keys, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    struct sort_key moved = keys[i];
+    size_t place = i;
+    for (; place > 0 && keys[place - 1].key > moved.key; place--)
+      keys[place] = keys[place - 1];
+    keys[place] = moved;
+  }
+}
 
 // A radix sort that skips the digits in which all keys agree.
 void sort_keys(struct sort_key *keys, size_t count) {
+  if (count <= FEW_KEYS) {
+    insertion_sort(keys, count);
+    return;
+  }
   uint64_t differing = 0;
   for (size_t i = 0; i < count; i++)
     differing |= keys[i].key ^ keys[0].key;

@@ -1,7 +1,8 @@
 // Numbers and words in the lines of a stream. Each parser moves `*text` past what it took.
 #pragma once
 
-#include <emmintrin.h>
+#include "base/sse2.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>

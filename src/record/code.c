@@ -1,18 +1,22 @@
 #include "record/code.h"
 
-#include "base/arrays.h"
 #include "base/error.h"
 
 // Each indirect jump has a counter for each piece, and finds the piece by a 16-bit number.
 enum { MAX_DISPATCH_PIECES = 1 << 16, MAX_DISPATCH_COUNTERS = 1 << 22 };
+
+// Of an instruction: its block, and the instruction that it jumps to within the function, or NONE.
+struct place {
+  uint32_t block, target;
+};
 
 static const struct range *range_of(const struct code *code, uint32_t range) {
   return &code->map->ranges[code->function->first_range + range];
 }
 
 // Decodes [start, end). A gap between blocks must hold padding, which is dropped.
-static bool decode_span(const struct binary *binary, uint64_t start, uint64_t end, bool is_gap,
-                        GArray *instructions) {
+static bool decode_span(struct code *code, const struct binary *binary, uint64_t start, uint64_t end,
+                        bool is_gap) {
   if (start == end)
     return true;
   struct cursor bytes = binary_bytes_at(binary, start);
@@ -20,40 +24,45 @@ static bool decode_span(const struct binary *binary, uint64_t start, uint64_t en
     return false;
   bytes.size = end - start;
   while (cursor_left(&bytes)) {
-    struct instruction instruction;
-    if (!arch_decode(&bytes, start + bytes.position, &instruction) ||
-        (is_gap && !(instruction.traits & TRAIT_PADDING)))
+    struct instruction *instruction = &code->instructions[code->instruction_count];
+    if (!arch_decode(&bytes, start + bytes.position, instruction) ||
+        (is_gap && !(instruction->traits & TRAIT_PADDING)))
       return false;
-    if (instruction.traits & TRAIT_USES_LANE_BASE)
+    if (instruction->traits & TRAIT_USES_LANE_BASE)
       fatal("%s uses the GS register, which the recorder needs. On a machine with branch records, use "
             "`turboprop record --hardware`.",
             binary->path);
-    if (!is_gap)
-      g_array_append_val(instructions, instruction);
+    code->instruction_count += !is_gap;
   }
   return true;
 }
 
-// Also fills `blocks` with each instruction's block.
-static bool decode_ranges(struct code *code, const struct binary *binary, GArray *blocks) {
-  g_autoptr(GArray) instructions = array_new(struct instruction);
+// No function has more instructions than bytes.
+static size_t instruction_room(const struct code *code, const struct binary *binary) {
+  size_t room = 1;
+  for (uint32_t r = 0; r < code->function->range_count; r++)
+    room += MIN(range_of(code, r)->end - range_of(code, r)->start, binary->size);
+  return room;
+}
+
+static bool decode_ranges(struct code *code, const struct binary *binary, struct place *places) {
   code->range_starts = g_new(uint32_t, code->function->range_count + 1);
   for (uint32_t r = 0; r < code->function->range_count; r++) {
     const struct range *range = range_of(code, r);
-    code->range_starts[r] = instructions->len;
+    code->range_starts[r] = code->instruction_count;
     uint64_t decoded = range->start;
     for (uint32_t b = range->first_block; b < range->first_block + range->block_count; b++) {
       const struct block *block = &code->map->blocks[b];
-      if (!decode_span(binary, decoded, block->address, true, instructions) ||
-          !decode_span(binary, block->address, block->address + block->size, false, instructions))
+      uint32_t first = code->instruction_count;
+      if (!decode_span(code, binary, decoded, block->address, true) ||
+          !decode_span(code, binary, block->address, block->address + block->size, false))
         return false;
       decoded = block->address + block->size;
-      while (blocks->len < instructions->len)
-        g_array_append_val(blocks, b);
+      for (uint32_t i = first; i < code->instruction_count; i++)
+        places[i].block = b;
     }
   }
-  code->instruction_count = code->range_starts[code->function->range_count] = instructions->len;
-  code->instructions = g_array_steal(instructions, NULL);
+  code->range_starts[code->function->range_count] = code->instruction_count;
   return code->instruction_count && code->instructions[0].address == range_of(code, 0)->start;
 }
 
@@ -114,8 +123,8 @@ static uint32_t landing_in(const struct code *code, const struct block *block) {
 
 // Code that the compiler did not write may leave and come back, or use its own return address.
 static bool transfer_is_understood(const struct code *code, const struct instruction *instruction,
-                                   uint32_t block) {
-  uint32_t flags = code->map->blocks[block].flags;
+                                   struct place place) {
+  uint32_t flags = code->map->blocks[place.block].flags;
   switch (instruction->control) {
   case CONTROL_CALL: {
     uint32_t target = instruction_at(code, instruction->target);
@@ -123,8 +132,7 @@ static bool transfer_is_understood(const struct code *code, const struct instruc
   }
   case CONTROL_BRANCH:
   case CONTROL_JUMP:
-    return flags & BLOCK_TAIL_CALLS || local_target(code, instruction, block) != NONE ||
-           ends_a_range(code, instruction->target);
+    return flags & BLOCK_TAIL_CALLS || place.target != NONE || ends_a_range(code, instruction->target);
   case CONTROL_INDIRECT_JUMP:
     return flags & (BLOCK_TAIL_CALLS | BLOCK_BRANCHES_INDIRECTLY);
   default:
@@ -136,17 +144,17 @@ static bool is_direct_jump(const struct instruction *instruction) {
   return instruction->control == CONTROL_BRANCH || instruction->control == CONTROL_JUMP;
 }
 
-static bool number_pieces(struct code *code, const uint32_t *blocks) {
+static bool number_pieces(struct code *code, struct place *places) {
   g_autofree bool *starts = g_new0(bool, code->instruction_count + 1);
   for (uint32_t i = 0; i < code->instruction_count; i++) {
     const struct instruction *instruction = &code->instructions[i];
-    if (!transfer_is_understood(code, instruction, blocks[i]))
+    places[i].target = is_direct_jump(instruction) ? local_target(code, instruction, places[i].block) : NONE;
+    if (!transfer_is_understood(code, instruction, places[i]))
       return false;
-    starts[i] |= i == 0 || blocks[i] != blocks[i - 1];
+    starts[i] |= i == 0 || places[i].block != places[i - 1].block;
     starts[i + 1] |= instruction->control >= CONTROL_BRANCH;
-    uint32_t target = is_direct_jump(instruction) ? local_target(code, instruction, blocks[i]) : NONE;
-    if (target != NONE)
-      starts[target] = true;
+    if (places[i].target != NONE)
+      starts[places[i].target] = true;
   }
   for (uint32_t i = 0; i < code->function->block_count; i++) {
     uint32_t landing = landing_in(code, &code->map->blocks[code->function->first_block + i]);
@@ -161,27 +169,27 @@ static bool number_pieces(struct code *code, const uint32_t *blocks) {
   return true;
 }
 
-static void connect_piece(struct code *code, uint32_t index, const uint32_t *blocks) {
+static void connect_piece(struct code *code, uint32_t index, struct place *places) {
   struct piece *piece = &code->pieces[index];
   const struct block *block = &code->map->blocks[piece->block];
   const struct instruction *end = piece_end(code, piece);
-  uint32_t target = is_direct_jump(end) ? local_target(code, end, piece->block) : NONE;
+  uint32_t target = places[piece->last].target;
   piece->taken = target == NONE ? NONE : code->piece_of[target];
   bool range_continues = piece->last + 1 < code->instruction_count &&
-                         code->map->blocks[blocks[piece->last + 1]].range == block->range;
+                         code->map->blocks[places[piece->last + 1].block].range == block->range;
   piece->next = control_continues(end->control) && range_continues ? index + 1 : NONE;
   piece->dispatches = end->control == CONTROL_INDIRECT_JUMP && !(block->flags & BLOCK_TAIL_CALLS);
   code->dispatch_count += piece->dispatches;
 }
 
-static void build_pieces(struct code *code, const uint32_t *blocks) {
+static void build_pieces(struct code *code, struct place *places) {
   code->pieces = g_new0(struct piece, code->piece_count);
   unsigned traits = 0;
   for (uint32_t i = 0; i < code->instruction_count; i++) {
     const struct instruction *instruction = &code->instructions[i];
     struct piece *piece = &code->pieces[code->piece_of[i]];
     if (i == 0 || code->piece_of[i] != code->piece_of[i - 1])
-      *piece = (struct piece){.first = i, .last_call = NONE, .block = blocks[i]};
+      *piece = (struct piece){.first = i, .last_call = NONE, .block = places[i].block};
     piece->last = i;
     if (instruction->control == CONTROL_CALL || instruction->control == CONTROL_OPAQUE_CALL)
       piece->last_call = i;
@@ -189,7 +197,7 @@ static void build_pieces(struct code *code, const uint32_t *blocks) {
   }
   code->uses_red_zone = traits & TRAIT_BELOW_STACK || (traits & TRAIT_BELOW_FRAME && !(traits & TRAIT_CALLS));
   for (uint32_t i = 0; i < code->piece_count; i++)
-    connect_piece(code, i, blocks);
+    connect_piece(code, i, places);
   for (uint32_t i = 0; i < code->function->block_count; i++) {
     uint32_t landing = landing_in(code, &code->map->blocks[code->function->first_block + i]);
     if (landing != NONE)
@@ -233,10 +241,14 @@ static bool dispatches_fit(const struct code *code) {
 bool code_decode(struct code *code, const struct binary *binary, const struct address_map *map,
                  uint32_t function) {
   *code = (struct code){.map = map, .function = &map->functions[function]};
-  g_autoptr(GArray) blocks = array_new(uint32_t);
-  if (!decode_ranges(code, binary, blocks) || !number_pieces(code, array_items(blocks, uint32_t)))
+  code->instructions = g_new(struct instruction, instruction_room(code, binary));
+  g_autofree struct place *places = g_new(struct place, instruction_room(code, binary));
+  if (!decode_ranges(code, binary, places))
     return false;
-  build_pieces(code, array_items(blocks, uint32_t));
+  code->instructions = g_renew(struct instruction, code->instructions, code->instruction_count);
+  if (!number_pieces(code, places))
+    return false;
+  build_pieces(code, places);
   find_live_flags(code);
   return dispatches_fit(code);
 }

@@ -7,10 +7,9 @@
 // OUTSIDE and from there to its end, and nothing is assumed of how the two counts relate.
 #include "record/flow.h"
 
-#include "base/arrays.h"
+#include "base/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { OUTSIDE = 0 };
 
@@ -23,30 +22,30 @@ struct edge {
   uint32_t from, to;
   uint32_t piece;
   enum site site;
-  float cost;
 };
 
 static uint32_t start_node(uint32_t piece) {
   return piece == NONE ? OUTSIDE : 1 + 2 * piece;
 }
 
-static GArray *list_edges(const struct code *code) {
-  GArray *edges = g_array_sized_new(FALSE, FALSE, sizeof(struct edge), 3 * code->piece_count);
-  array_add(edges, struct edge, OUTSIDE, start_node(0), 0, SITE_CALLED, 0);
+static struct edge *list_edges(const struct code *code, uint32_t *count) {
+  struct edge *edges = g_new(struct edge, (size_t)SITES * code->piece_count), *next = edges;
+  *next++ = (struct edge){OUTSIDE, start_node(0), 0, SITE_CALLED};
   for (uint32_t i = 0; i < code->piece_count; i++) {
     const struct piece *piece = &code->pieces[i];
     uint32_t start = start_node(i), end = start + 1;
     enum control control = piece_end(code, piece)->control;
     if (piece->is_landing_pad)
-      array_add(edges, struct edge, OUTSIDE, start, i, SITE_UNWOUND, 0);
-    array_add(edges, struct edge, start, piece->last_call == NONE ? end : OUTSIDE, i, SITE_START, 0);
+      *next++ = (struct edge){OUTSIDE, start, i, SITE_UNWOUND};
+    *next++ = (struct edge){start, piece->last_call == NONE ? end : OUTSIDE, i, SITE_START};
     if (piece->last_call != NONE)
-      array_add(edges, struct edge, OUTSIDE, end, i, SITE_AFTER_CALL, 0);
+      *next++ = (struct edge){OUTSIDE, end, i, SITE_AFTER_CALL};
     if (control >= CONTROL_BRANCH && !piece->dispatches)
-      array_add(edges, struct edge, end, start_node(piece->taken), i, SITE_TAKEN, 0);
+      *next++ = (struct edge){end, start_node(piece->taken), i, SITE_TAKEN};
     if (control_continues(control))
-      array_add(edges, struct edge, end, start_node(piece->next), i, SITE_NEXT, 0);
+      *next++ = (struct edge){end, start_node(piece->next), i, SITE_NEXT};
   }
+  *count = (uint32_t)(next - edges);
   return edges;
 }
 
@@ -108,11 +107,11 @@ static float counter_cost(const struct code *code, const struct estimate *estima
   return arrival != NONE && code->pieces[arrival].live_flags ? cost * KEEPING_FLAGS_COST : cost;
 }
 
-static int by_falling_cost(const void *left, const void *right) {
-  const struct edge *a = left, *b = right;
-  if (a->cost != b->cost)
-    return COMPARE(b->cost, a->cost);
-  return a->piece != b->piece ? COMPARE(a->piece, b->piece) : COMPARE(a->site, b->site);
+// A cost's order is that of its bits, and the leading ones are precise enough.
+static uint64_t falling_key(float cost) {
+  uint32_t bits = 0;
+  memcpy(&bits, &cost, sizeof bits);
+  return (uint16_t)~(bits >> 15);
 }
 
 static uint32_t find_root(uint32_t *parents, uint32_t node) {
@@ -124,24 +123,26 @@ static uint32_t find_root(uint32_t *parents, uint32_t node) {
 void flow_plan(struct flow *flow, const struct code *code) {
   *flow = (struct flow){.code = code, .counters = g_malloc_n(code->piece_count, sizeof *flow->counters)};
   memset(flow->counters, 0xff, code->piece_count * sizeof *flow->counters);
-  g_autoptr(GArray) list = list_edges(code);
-  struct edge *edges = array_items(list, struct edge);
+  uint32_t edge_count = 0;
+  g_autofree struct edge *edges = list_edges(code, &edge_count);
   g_autofree struct estimate *estimates = estimate_pieces(code);
-  for (guint i = 0; i < list->len; i++)
-    edges[i].cost = counter_cost(code, estimates, &edges[i]);
-  qsort(edges, list->len, sizeof *edges, by_falling_cost);
+  g_autofree struct sort_key *order = g_new(struct sort_key, edge_count);
+  for (uint32_t i = 0; i < edge_count; i++)
+    order[i] = (struct sort_key){falling_key(counter_cost(code, estimates, &edges[i])), i};
+  sort_keys(order, edge_count);
 
   uint32_t node_count = start_node(code->piece_count);
   g_autofree uint32_t *parents = g_new(uint32_t, node_count);
   for (uint32_t i = 0; i < node_count; i++)
     parents[i] = i;
   // Numbered in this order, the hot counters share cache lines.
-  for (guint i = 0; i < list->len; i++) {
-    uint32_t from = find_root(parents, edges[i].from), to = find_root(parents, edges[i].to);
+  for (uint32_t i = 0; i < edge_count; i++) {
+    const struct edge *edge = &edges[order[i].index];
+    uint32_t from = find_root(parents, edge->from), to = find_root(parents, edge->to);
     if (from != to)
       parents[MAX(from, to)] = MIN(from, to);
     else
-      flow->counters[edges[i].piece][edges[i].site] = flow->counter_count++;
+      flow->counters[edge->piece][edge->site] = flow->counter_count++;
   }
   flow->dispatch_counters = flow->counter_count;
   flow->counter_count += code->dispatch_count * code->piece_count;
@@ -177,9 +178,9 @@ static void settle(struct node *nodes, const struct edge *edge, uint64_t count, 
 
 static void solve_tree(const struct flow *flow, const uint64_t *counters, struct node *nodes,
                        uint64_t (*counts)[SITES]) {
-  g_autoptr(GArray) list = list_edges(flow->code);
-  const struct edge *edges = array_items(list, struct edge);
-  for (uint32_t i = 0; i < list->len; i++) {
+  uint32_t edge_count = 0;
+  g_autofree struct edge *edges = list_edges(flow->code, &edge_count);
+  for (uint32_t i = 0; i < edge_count; i++) {
     uint32_t counter = flow->counters[edges[i].piece][edges[i].site];
     if (counter == NONE)
       toggle_unknown(nodes, &edges[i], i, 1);

@@ -52,11 +52,10 @@ static struct plan plan_of(const struct binary *binary) {
 
 void image_begin(const struct binary *binary, struct assembler *out) {
   if (binary->header->e_machine != arch_machine)
-    fatal("%s is not an x86-64 binary, and only those can be recorded in software. On a machine with branch "
-          "records, use `turboprop record --hardware`.",
+    fatal("%s cannot be recorded in software, which takes an x86-64 binary and machine. On a machine with "
+          "branch records, use `turboprop record --hardware`.",
           binary->path);
-  *out = (struct assembler){g_byte_array_sized_new(PAGE_BYTES), plan_of(binary).code_address,
-                            array_new(uint32_t)};
+  *out = (struct assembler){table_new(ASSEMBLER_ROOM), 0, plan_of(binary).code_address, array_new(uint32_t)};
 }
 
 static Elf64_Phdr *program_headers(const struct shadow *shadow, const struct plan *plan,
@@ -73,8 +72,8 @@ static Elf64_Phdr *program_headers(const struct shadow *shadow, const struct pla
                       plan->code_offset + (shadow->unwind_header - out->base), shadow->unwind_header_size);
   }
   next[0] = plan->headers;
-  next[1] = segment(PT_LOAD, PF_R | PF_X, out->base, plan->code_offset, out->bytes->len);
-  next[2] = segment(PT_LOAD, PF_R | PF_W, assembler_here(out), plan->code_offset + out->bytes->len, 0);
+  next[1] = segment(PT_LOAD, PF_R | PF_X, out->base, plan->code_offset, out->size);
+  next[2] = segment(PT_LOAD, PF_R | PF_W, assembler_here(out), plan->code_offset + out->size, 0);
   next[2].p_memsz = PAGE_BYTES + counter_bytes;
   return headers;
 }
@@ -152,10 +151,10 @@ void image_write(struct shadow *shadow, struct runtime_parameters parameters, co
   uint8_t *file = mmap(NULL, binary->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (file == MAP_FAILED)
     fatal_errno("cannot write %s", path);
-  uint64_t table_offset = plan.code_offset + out->bytes->len;
+  uint64_t table_offset = plan.code_offset + out->size;
   g_autoptr(GArray) symbols = name_copies(shadow, file, table_offset);
   write_at(descriptor, headers, plan.headers.p_filesz, plan.headers.p_offset, path);
-  write_at(descriptor, out->bytes->data, out->bytes->len, plan.code_offset, path);
+  write_at(descriptor, out->bytes, out->size, plan.code_offset, path);
   write_at(descriptor, symbols->data, symbols->len * sizeof(Elf64_Sym), table_offset, path);
   patch_original(shadow, file, start);
   munmap(file, binary->size);

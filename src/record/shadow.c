@@ -4,13 +4,14 @@
 #include "record/shadow.h"
 
 #include "base/arrays.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "record/flow.h"
 #include "record/image.h"
 #include "record/runtime/memory.h"
 #include "record/unwind.h"
 
-enum { FUNCTION_ALIGNMENT = 16, NUMBER_SIZE = 2, LABEL_SIZE = 4, BATCH = 128 };
+enum { FUNCTION_ALIGNMENT = 16, LABEL_SIZE = 4, BATCH = 128 };
 enum { SLOTS_PER_CALL = 2, MIN_CALL_SLOTS = 1 << 12, MAX_CALL_SLOTS = 1 << 18 };
 
 struct link {
@@ -61,17 +62,25 @@ static void link_to(struct copier *copier, uint64_t link, uint32_t piece, uint64
     array_add(copier->builder->outer_links, struct link, link, address);
 }
 
+// Goes where a piece's direct jump does. Without `branch` it is unconditional.
+static void emit_taken(struct copier *copier, uint32_t index, const struct instruction *branch) {
+  const struct piece *piece = &copier->code->pieces[index];
+  if (piece->taken <= index)
+    arch_emit_jump_back(copier->out, branch, copier->placement.labels[piece->taken]);
+  else
+    link_to(copier, branch ? arch_emit_branch(copier->out, branch) : arch_emit_jump(copier->out),
+            piece->taken, piece_end(copier->code, piece)->target);
+}
+
 static void copy_branch(struct copier *copier, uint32_t index, const struct instruction *branch) {
-  struct assembler *out = copier->out;
-  uint32_t target = copier->code->pieces[index].taken;
   if (copier->flow.counters[index][SITE_TAKEN] == NONE) {
-    link_to(copier, arch_emit_branch(out, branch, false), target, branch->target);
+    emit_taken(copier, index, branch);
     return;
   }
-  uint64_t skip = arch_emit_branch(out, branch, true);
-  count(copier, index, SITE_TAKEN, live_on_entry(copier->code, target));
-  link_to(copier, arch_emit_jump(out), target, branch->target);
-  arch_link(out, skip, assembler_here(out));
+  uint64_t skip = arch_emit_skip(copier->out, branch);
+  count(copier, index, SITE_TAKEN, live_on_entry(copier->code, copier->code->pieces[index].taken));
+  emit_taken(copier, index, NULL);
+  arch_end_skip(copier->out, skip);
 }
 
 static void copy_instruction(struct copier *copier, uint32_t index, const struct instruction *instruction) {
@@ -83,7 +92,7 @@ static void copy_instruction(struct copier *copier, uint32_t index, const struct
   } else if (instruction->control == CONTROL_BRANCH) {
     copy_branch(copier, index, instruction);
   } else if (instruction->control == CONTROL_JUMP) {
-    link_to(copier, arch_emit_jump(copier->out), piece->taken, instruction->target);
+    emit_taken(copier, index, NULL);
   } else if (instruction->control == CONTROL_INDIRECT_JUMP && piece->dispatches) {
     arch_emit_dispatch(copier->out, instruction, &copier->dispatch, copier->code->uses_red_zone);
     copier->dispatch.first_counter += copier->code->piece_count;
@@ -136,7 +145,9 @@ static void copy_ranges(struct copier *copier) {
 }
 
 static struct dispatch reserve_numbers(struct assembler *out, uint64_t start, uint64_t end) {
-  return (struct dispatch){.origin = start, .numbers = assembler_reserve(out, NUMBER_SIZE * (end - start))};
+  uint64_t low_bytes = assembler_reserve(out, 2 * (end - start));
+  return (struct dispatch){.to_low_bytes = low_bytes - start,
+                           .to_high_bytes = low_bytes + (end - start) - start};
 }
 
 static void reserve_dispatch_tables(const struct builder *builder, struct copier *copier) {
@@ -146,6 +157,8 @@ static void reserve_dispatch_tables(const struct builder *builder, struct copier
   uint64_t labels = assembler_reserve(copier->out, (size_t)LABEL_SIZE * code->piece_count);
   copier->dispatch = code->function->range_count > 1 ? builder->whole_text
                                                      : reserve_numbers(copier->out, range->start, range->end);
+  if (code->piece_count <= UINT8_MAX)
+    copier->dispatch.to_high_bytes = 0;
   copier->dispatch.labels = labels;
   copier->dispatch.first_counter = copier->first_counter + copier->flow.dispatch_counters;
 }
@@ -159,11 +172,16 @@ static void fill_dispatch_tables(const struct copier *copier) {
     uint64_t start = piece_address(code, i);
     bool follows = i > 0 && code->map->blocks[code->pieces[i - 1].block].range ==
                                 code->map->blocks[code->pieces[i].block].range;
-    for (uint64_t address = follows ? previous_end : start; address <= start; address++)
-      assembler_store(copier->out, tables->numbers + NUMBER_SIZE * (address - tables->origin), i,
-                      NUMBER_SIZE);
-    assembler_store(copier->out, tables->labels + (uint64_t)LABEL_SIZE * i,
-                    copier->placement.labels[i] - tables->labels, LABEL_SIZE);
+    for (uint64_t address = follows ? previous_end : start; address <= start; address++) {
+      assembler_store(copier->out, address + tables->to_low_bytes, i, 1);
+      if (tables->to_high_bytes)
+        assembler_store(copier->out, address + tables->to_high_bytes, i >> CHAR_BIT, 1);
+    }
+    uint64_t label = copier->placement.labels[i];
+    if (code->uses_red_zone)
+      label = arch_emit_dispatch_end(copier->out, label);
+    assembler_store(copier->out, tables->labels + (uint64_t)LABEL_SIZE * i, label - tables->labels,
+                    LABEL_SIZE);
     const struct instruction *end = piece_end(code, &code->pieces[i]);
     previous_end = end->address + end->length;
   }
@@ -330,7 +348,7 @@ void shadow_build(struct shadow *shadow, const struct binary *binary, const stru
 }
 
 void shadow_clear(struct shadow *shadow) {
-  g_byte_array_unref(shadow->out.bytes);
+  table_free(shadow->out.bytes, ASSEMBLER_ROOM);
   g_array_unref(shadow->out.runtime_uses);
   g_free(shadow->functions);
 }

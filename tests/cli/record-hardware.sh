@@ -37,4 +37,4 @@ has_true_counts app
 
 mapped arm --target=aarch64-linux-gnu project/*.c
 exits 1 record --binary arm -o recording -- ./arm
-says 'not an x86-64 binary' --hardware
+says 'takes an x86-64 binary' --hardware

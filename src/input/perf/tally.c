@@ -3,8 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-
-#include <emmintrin.h>
+#include "base/sse2.h"
 
 // Offsets below FIRST_CODE are no code. The last two stand where the start of the run would.
 enum { ELSEWHERE, IN_KERNEL, LONE_TAKEN, LONE_NOT_TAKEN, FIRST_CODE };

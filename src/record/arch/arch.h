@@ -43,15 +43,23 @@ void arch_emit_copy(struct assembler *out, const struct instruction *instruction
 // Each of these returns a link, which arch_link aims later.
 uint64_t arch_emit_jump(struct assembler *out);
 uint64_t arch_emit_call(struct assembler *out);
-uint64_t arch_emit_branch(struct assembler *out, const struct instruction *branch, bool inverted);
+uint64_t arch_emit_branch(struct assembler *out, const struct instruction *branch);
 void arch_link(struct assembler *out, uint64_t link, uint64_t target);
+
+// To a place that is already emitted. Without `branch` it is unconditional.
+void arch_emit_jump_back(struct assembler *out, const struct instruction *branch, uint64_t target);
+
+// Between these two go a counter and a jump, which run only if `branch` would be taken.
+uint64_t arch_emit_skip(struct assembler *out, const struct instruction *branch);
+void arch_end_skip(struct assembler *out, uint64_t link);
 
 // `keep_red_zone` says that the function has data below the stack pointer.
 void arch_emit_count(struct assembler *out, uint32_t counter, bool keep_flags, bool keep_red_zone);
 
 struct dispatch {
-  uint64_t origin;        // the original address that `numbers` starts at
-  uint64_t numbers;       // for each original byte, the 16-bit number of the block that starts there
+  // The distances from a block's original address to the two bytes of its number. With few blocks the second
+  // is 0.
+  uint64_t to_low_bytes, to_high_bytes;
   uint64_t labels;        // for each block, the 32-bit distance from this table to its copy
   uint32_t first_counter; // for each block, a counter
 };
@@ -59,6 +67,9 @@ struct dispatch {
 // An indirect jump that counts its target and goes to the target's copy.
 void arch_emit_dispatch(struct assembler *out, const struct instruction *jump, const struct dispatch *tables,
                         bool keep_red_zone);
+
+// With `keep_red_zone`, that jump must reach `label` through this. Returns its address.
+uint64_t arch_emit_dispatch_end(struct assembler *out, uint64_t label);
 
 // Counts the target of the indirect call or tail call that follows. Nothing below the stack pointer may be
 // live.

@@ -3,9 +3,6 @@
 // are addressed through GS, so the base is the offset of the thread's lane.
 #include "record/runtime/memory.h"
 
-#include <asm/prctl.h>
-#include <asm/unistd.h>
-
 #define OPEN_READ_WRITE_CLOSE_ON_EXEC 0x80002
 #define PROTECT_READ_WRITE 3
 #define MAP_SHARED_FIXED 0x11
@@ -24,6 +21,9 @@
 	.hidden recorder_runtime
 recorder_runtime:
 .Lbase:
+#ifdef __x86_64__
+#include <asm/prctl.h>
+#include <asm/unistd.h>
 
 // A thread's name is its process's tag combined with its thread pointer. A thread that finds another name on
 // its lane is new, or has lost the lane while it slept, and takes the next one in turn.
@@ -240,6 +240,7 @@ recorder_runtime:
 	mov -32(%rsp), %rcx
 	mov -24(%rsp), %rax
 	jmp .Lstepped
+#endif
 	.org RUNTIME_BYTES
 
-	.section .note.GNU-stack, "", @progbits
+	.section .note.GNU-stack, "", %progbits

@@ -11,12 +11,12 @@
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SAVE_RAX "\x48\x89\x44\x24\xf8"    // mov %rax, -8(%rsp)
 #define RESTORE_RAX "\x48\x8b\x44\x24\xf8" // mov -8(%rsp), %rax
-#define LOAD_ADDRESS_RCX "\x48\x8d\x0d"    // lea X(%rip), %rcx
 
 #define SKIP_RED_ZONE "\x48\x8d\x64\x24\x80"               // lea -128(%rsp), %rsp
 #define UNSKIP_RED_ZONE "\x48\x8d\xa4\x24\x80\x00\x00\x00" // lea 128(%rsp), %rsp
 
 enum { FIELD = 4, JUMP_OPCODE = 0xe9, JUMP_SIZE = 1 + FIELD, ENDBR64_SIZE = 4 };
+enum { SHORT_BRANCH_OPCODE = 0x70, SHORT_JUMP_OPCODE = 0xeb };
 
 extern const uint8_t recorder_runtime[RUNTIME_BYTES];
 
@@ -28,13 +28,21 @@ static void emit_field(struct assembler *out, uint64_t target) {
   arch_link(out, assembler_reserve(out, FIELD), target);
 }
 
+static void note_runtime_use(struct assembler *out) {
+  array_add(out->runtime_uses, uint32_t, (uint32_t)out->size);
+}
+
 static void emit_runtime_field(struct assembler *out, uint64_t offset) {
-  array_add(out->runtime_uses, uint32_t, out->bytes->len);
+  note_runtime_use(out);
   emit_field(out, out->base + offset);
 }
 
+static uint64_t counter_offset(uint32_t counter) {
+  return LANES_OFFSET + sizeof(uint64_t) * counter;
+}
+
 static void emit_counter_field(struct assembler *out, uint32_t counter) {
-  emit_runtime_field(out, LANES_OFFSET + sizeof(uint64_t) * counter);
+  emit_runtime_field(out, counter_offset(counter));
 }
 
 // Appends the instruction from byte `first` on.
@@ -60,10 +68,29 @@ uint64_t arch_emit_call(struct assembler *out) {
   return assembler_reserve(out, FIELD);
 }
 
-uint64_t arch_emit_branch(struct assembler *out, const struct instruction *branch, bool inverted) {
+uint64_t arch_emit_branch(struct assembler *out, const struct instruction *branch) {
   EMIT(out, "\x0f");
-  assembler_number(out, 0x80U | (branch->condition ^ (unsigned)inverted), 1);
+  assembler_number(out, 0x80U | branch->condition, 1);
   return assembler_reserve(out, FIELD);
+}
+
+void arch_emit_jump_back(struct assembler *out, const struct instruction *branch, uint64_t target) {
+  uint64_t short_end = assembler_here(out) + 2;
+  if (short_end - target > -INT8_MIN) {
+    arch_link(out, branch ? arch_emit_branch(out, branch) : arch_emit_jump(out), target);
+    return;
+  }
+  assembler_number(out, branch ? SHORT_BRANCH_OPCODE | branch->condition : SHORT_JUMP_OPCODE, 1);
+  assembler_number(out, target - short_end, 1);
+}
+
+uint64_t arch_emit_skip(struct assembler *out, const struct instruction *branch) {
+  assembler_number(out, SHORT_BRANCH_OPCODE | (branch->condition ^ 1U), 1);
+  return assembler_reserve(out, 1);
+}
+
+void arch_end_skip(struct assembler *out, uint64_t link) {
+  assembler_store(out, link, assembler_here(out) - (link + 1), 1);
 }
 
 void arch_emit_count(struct assembler *out, uint32_t counter, bool keep_flags, bool keep_red_zone) {
@@ -111,34 +138,42 @@ static void emit_load_target(struct assembler *out, const struct instruction *ju
 void arch_emit_dispatch(struct assembler *out, const struct instruction *jump, const struct dispatch *tables,
                         bool keep_red_zone) {
   if (keep_red_zone)
-    EMIT(out, "\x48\x8d\xa4\x24\x78\xff\xff\xff"); // lea -136(%rsp), %rsp
-  EMIT(out, SAVE_RAX "\x48\x89\x4c\x24\xf0"        // mov %rcx, -16(%rsp)
-                     "\x48\x89\x54\x24\xe8");      // mov %rdx, -24(%rsp)
+    EMIT(out, SKIP_RED_ZONE);
+  EMIT(out, SAVE_RAX "\x48\x89\x4c\x24\xf0"   // mov %rcx, -16(%rsp)
+                     "\x48\x89\x54\x24\xe8"); // mov %rdx, -24(%rsp)
   emit_load_target(out, jump);
-  EMIT(out, LOAD_ADDRESS_RCX);
-  emit_field(out, tables->origin);
-  EMIT(out, "\x48\xf7\xd1"         // not %rcx
-            "\x48\x8d\x44\x08\x01" // lea 1(%rax,%rcx), %rax
-       LOAD_ADDRESS_RCX);
-  emit_field(out, tables->numbers);
-  EMIT(out, "\x0f\xb7\x04\x41" // movzwl (%rcx,%rax,2), %eax
-       LOAD_ADDRESS_RCX);
-  emit_counter_field(out, tables->first_counter);
-  EMIT(out, "\x65\x48\x8b\x14\xc1" // mov %gs:(%rcx,%rax,8), %rdx
-            "\x48\x8d\x52\x01"     // lea 1(%rdx), %rdx
-            "\x65\x48\x89\x14\xc1" // mov %rdx, %gs:(%rcx,%rax,8)
-       LOAD_ADDRESS_RCX);
+  EMIT(out, "\x0f\xb6\x88"); // movzbl X(%rax), %ecx
+  assembler_number(out, tables->to_low_bytes, FIELD);
+  if (tables->to_high_bytes) {
+    EMIT(out, "\x8a\xa8"); // mov X(%rax), %ch
+    assembler_number(out, tables->to_high_bytes, FIELD);
+  }
+  EMIT(out, "\x48\x8d\x05"); // lea X(%rip), %rax
   emit_field(out, tables->labels);
-  EMIT(out, "\x48\x63\x04\x81"       // movslq (%rcx,%rax,4), %rax
+  uint64_t counters = out->base + counter_offset(tables->first_counter) - tables->labels;
+  EMIT(out, "\x65\x48\x8b\x94\xc8"); // mov %gs:X(%rax,%rcx,8), %rdx
+  note_runtime_use(out);
+  assembler_number(out, counters, FIELD);
+  EMIT(out, "\x48\x8d\x52\x01"       // lea 1(%rdx), %rdx
+            "\x65\x48\x89\x94\xc8"); // mov %rdx, %gs:X(%rax,%rcx,8)
+  note_runtime_use(out);
+  assembler_number(out, counters, FIELD);
+  EMIT(out, "\x48\x63\x0c\x88"       // movslq (%rax,%rcx,4), %rcx
             "\x48\x8d\x04\x08"       // lea (%rax,%rcx), %rax
             "\x48\x8b\x4c\x24\xf0"   // mov -16(%rsp), %rcx
             "\x48\x8b\x54\x24\xe8"); // mov -24(%rsp), %rdx
   if (keep_red_zone)
-    EMIT(out, "\x48\x89\x04\x24"      // mov %rax, (%rsp)
-         RESTORE_RAX "\xc2\x80\x00"); // ret $128
+    EMIT(out, "\x3e\xff\xe0"); // notrack jmp *%rax
   else
     EMIT(out, "\x48\x89\x44\x24\xf0"          // mov %rax, -16(%rsp)
          RESTORE_RAX "\x3e\xff\x64\x24\xf0"); // notrack jmp *-16(%rsp)
+}
+
+uint64_t arch_emit_dispatch_end(struct assembler *out, uint64_t label) {
+  uint64_t start = assembler_here(out);
+  EMIT(out, RESTORE_RAX UNSKIP_RED_ZONE);
+  arch_emit_jump_back(out, NULL, label);
+  return start;
 }
 
 static void emit_runtime_call(struct assembler *out, uint64_t entry_point) {
@@ -176,7 +211,7 @@ void arch_emit_step(struct assembler *out, uint32_t step, bool keep_flags, bool 
   if (keep_red_zone)
     EMIT(out, UNSKIP_RED_ZONE);
   if (!keep_flags)
-    assembler_store(out, rest - 1, assembler_here(out) - rest, 1);
+    arch_end_skip(out, rest - 1);
 }
 
 // Indirect calls must still land on the ENDBR64.
@@ -198,9 +233,7 @@ void arch_redirect(uint8_t *bytes, uint64_t address, uint64_t target) {
 uint64_t arch_emit_runtime(struct assembler *out, const struct runtime_parameters *parameters) {
   uint64_t runtime = assembler_align(out, PAGE_BYTES);
   if (runtime + LANES_OFFSET + parameters->lane_bytes > INT32_MAX)
-    fatal("the binary, its copy and its counters span more than 2 GiB, which is the recorder's limit. On a "
-          "machine "
-          "with branch records, use `turboprop record --hardware`.");
+    fatal(TOO_LARGE_TO_RECORD);
   assembler_append(out, recorder_runtime, RUNTIME_BYTES);
   const uint64_t words[][2] = {
       {PARAMETER_RESUME, parameters->resume - runtime},
@@ -215,12 +248,12 @@ uint64_t arch_emit_runtime(struct assembler *out, const struct runtime_parameter
   };
   for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
     assembler_store(out, runtime + words[i][0], words[i][1], sizeof(uint64_t));
-  g_strlcpy((char *)out->bytes->data + (runtime - out->base) + PARAMETER_PATH, parameters->counter_file,
+  g_strlcpy((char *)out->bytes + (runtime - out->base) + PARAMETER_PATH, parameters->counter_file,
             RUNTIME_BYTES - PARAMETER_PATH);
 
   for (guint i = 0; i < out->runtime_uses->len; i++) {
     uint32_t offset = array_items(out->runtime_uses, uint32_t)[i], distance = 0;
-    memcpy(&distance, out->bytes->data + offset, FIELD);
+    memcpy(&distance, out->bytes + offset, FIELD);
     assembler_store(out, out->base + offset, distance + (runtime - out->base), FIELD);
   }
   return runtime + RUNTIME_START;

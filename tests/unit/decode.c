@@ -31,7 +31,7 @@ static void check_against_zydis(const uint8_t *bytes, size_t size) {
 }
 
 // Changing one byte at a time gives many instructions of one shape, and more shapes than are remembered.
-static void random_bytes_agree_with_zydis(G_GNUC_UNUSED void **state) {
+TEST(random_bytes_agree_with_zydis) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH] = {0};
   for (int trial = 0; trial < TRIALS; trial++) {

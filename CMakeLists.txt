@@ -27,7 +27,7 @@ add_library(redirect MODULE src/pipeline/runtime/redirect.c)
 set_target_properties(redirect PROPERTIES PREFIX "")
 target_link_libraries(redirect PRIVATE ${CMAKE_DL_LIBS})
 add_library(counters_runtime OBJECT src/pgo/runtime/counters.c)
-target_compile_definitions(counters_runtime PRIVATE COUNTERS_FOLDER="")
+
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|[a-z]+/runtime)/[^/]*$")
@@ -51,7 +51,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(turboprop ${cli_sources})
 target_compile_definitions(turboprop PRIVATE TURBOPROP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(turboprop PRIVATE core)
-install(TARGETS turboprop)
+
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests)

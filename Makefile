@@ -3,14 +3,15 @@
 BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev libelf-dev libdw-dev \
 	libxxhash-dev libzstd-dev libzydis-dev libsimde-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
 TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux \
-	clang-19 lld-19 qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz
+	clang-19 lld-19 libclang-rt-19-dev qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz \
+	bolt-22 meson ninja-build ccache autoconf automake libtool man-db file dpkg-dev slurmctld slurmd slurm-client munge
 LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy
 
 JOBS = $(shell nproc)
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
-SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench)
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench packaging)
 
-.PHONY: all setup demo test lint format
+.PHONY: all setup demo install deb test lint format
 
 all: setup
 	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
@@ -21,6 +22,13 @@ setup:
 
 demo: all
 	examples/run sqlite
+
+install: all
+	cmake --install build/release $(if $(PREFIX),--prefix '$(PREFIX)')
+
+deb: all
+	@scripts/install-packages dpkg-dev file
+	cd build/release && cpack
 
 test: setup
 	@scripts/install-packages $(TEST_PACKAGES)

@@ -79,6 +79,23 @@ void file_write(const char *path, const void *contents, gssize size) {
   }
 }
 
+GPtrArray *file_lines(const char *path) {
+  g_autofree char *text = file_read(path, NULL);
+  char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+  GPtrArray *lines = strings_new();
+  for (char *line; (line = take_line(&rest));)
+    if (*g_strchomp(line))
+      strings_add(lines, line);
+  return lines;
+}
+
+void file_write_lines(const char *path, const GPtrArray *lines) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint i = 0; i < lines->len; i++)
+    g_string_append_c(g_string_append(text, lines->pdata[i]), '\n');
+  file_write(path, text->str, (gssize)text->len);
+}
+
 void file_copy(const char *from, const char *to) {
   struct stat status;
   int input = open(from, O_RDONLY | O_CLOEXEC);
@@ -96,7 +113,7 @@ void file_copy(const char *from, const char *to) {
   close(input);
 }
 
-static char *digest(const void *bytes, size_t size) {
+char *bytes_digest(const void *bytes, size_t size) {
   return g_strdup_printf("%016" G_GINT64_MODIFIER "x", (guint64)XXH3_64bits(bytes, size));
 }
 
@@ -105,11 +122,11 @@ char *file_digest(const char *path) {
   g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &error);
   if (!file)
     fatal("%s", error->message);
-  return digest(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+  return bytes_digest(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }
 
 char *text_digest(const char *text) {
-  return digest(text, strlen(text));
+  return bytes_digest(text, strlen(text));
 }
 
 void folder_create(const char *path) {
@@ -162,4 +179,43 @@ void folder_walk(const char *root, folder_visitor *visit, void *context) {
     if (lstat(path, &status) == 0 && visit(path, &status, context) && S_ISDIR(status.st_mode))
       folder_walk(path, visit, context);
   }
+}
+
+struct listing {
+  const char *root;
+  GPtrArray *files;
+};
+
+static bool list_file(const char *path, G_GNUC_UNUSED const struct stat *status, void *context) {
+  struct listing *listing = context;
+  if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    strings_add(listing->files, path_within(path, listing->root));
+  return true;
+}
+
+GPtrArray *folder_files(const char *root) {
+  g_autofree char *canonical = g_canonicalize_filename(root, NULL);
+  struct listing listing = {canonical, strings_new()};
+  folder_walk(canonical, list_file, &listing);
+  return listing.files;
+}
+
+void folder_copy(const char *from, const char *to) {
+  g_autoptr(GPtrArray) files = folder_files(from);
+  for (const char *const *file = strings_vector(files); *file; file++) {
+    g_autofree char *original = path_join(from, *file), *copy = path_join(to, *file);
+    folder_create_for(copy);
+    file_copy(original, copy);
+  }
+}
+
+void path_rename(const char *from, const char *to) {
+  if (rename(from, to) != 0)
+    fatal_errno("cannot write %s", to);
+}
+
+bool file_starts_with(const char *path, const char *magic) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  return file && g_mapped_file_get_length(file) >= strlen(magic) &&
+         memcmp(g_mapped_file_get_contents(file), magic, strlen(magic)) == 0;
 }

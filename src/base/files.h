@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+// Some editors start a UTF-8 file with it.
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 #define path_join(...) g_build_filename(__VA_ARGS__, NULL)
 
 // The absolute path with links resolved as far as it exists.
@@ -28,9 +31,14 @@ char *file_read(const char *path, size_t *size);
 // Replaces `path` by rename, so a reader never sees half a file. A size of -1 means a string.
 void file_write(const char *path, const void *contents, gssize size);
 
+// The lines that are not blank, however an editor or git has ended them.
+GPtrArray *file_lines(const char *path);
+void file_write_lines(const char *path, const GPtrArray *lines);
+
 // Makes a new file at `to` with the mode of `from`, sharing storage where the file system can.
 void file_copy(const char *from, const char *to);
 
+char *bytes_digest(const void *bytes, size_t size);
 char *file_digest(const char *path);
 char *text_digest(const char *text);
 
@@ -47,3 +55,14 @@ GPtrArray *folder_list(const char *path);
 // Visits everything below `root`, parents first. Returning false skips a folder's contents.
 typedef bool folder_visitor(const char *path, const struct stat *status, void *context);
 void folder_walk(const char *root, folder_visitor *visit, void *context);
+
+// The regular files below `root`, relative to it and sorted.
+GPtrArray *folder_files(const char *root);
+
+// Copies those files to the same places below `to`.
+void folder_copy(const char *from, const char *to);
+
+void path_rename(const char *from, const char *to);
+
+// Whether the file starts with these bytes.
+bool file_starts_with(const char *path, const char *magic);

@@ -5,6 +5,9 @@
 
 // `argv` starts with the command's name. Each returns the exit status.
 int command_optimize(char **argv);
+int command_rebuild(char **argv);
+int command_profile_merge(char **argv);
+int command_profile_check(char **argv);
 int command_record(char **argv);
 int command_layout(char **argv);
 int command_bench(char **argv);

@@ -51,7 +51,10 @@ int command_doctor(char **argv) {
   if (!toolchain.problem)
     show("version", toolchain.description);
   for (enum tool tool = 0; tool < TOOLS && !toolchain.problem; tool++)
-    show(tool_name(tool), toolchain.tools[tool] ? toolchain.tools[tool] : "missing");
+    if (tool_name(&toolchain, tool))
+      show(tool_name(&toolchain, tool), toolchain.tools[tool] ? toolchain.tools[tool] : "missing");
+  g_autofree char *bolt = newest_llvm_program("llvm-bolt");
+  show("llvm-bolt", bolt ? bolt : "absent, and needed only for --bolt");
   show("branch hardware", has_branch_records() ? "present, for `record --hardware`"
                                                : "absent, and not needed: branches are counted in software");
   show("mount namespaces", overlay_is_possible() ? "allowed, as `record` needs"

@@ -12,9 +12,12 @@ static const struct {
 } commands[] = {
     {"optimize", "build a project with PGO, ThinLTO and block layout, and measure each stage",
      command_optimize},
+    {"rebuild", "make the optimized binary again from stored profiles, with no training", command_rebuild},
     {"record", "count the branches of a command, with no special hardware", command_record},
     {"layout", "turn a branch profile into Propeller's block and symbol order", command_layout},
     {"bench", "compare commands in interleaved rounds", command_bench},
+    {"profile merge", "add up profiles safely, with weights", command_profile_merge},
+    {"profile check", "show how much of a profile fits the source", command_profile_check},
     {"doctor", "show what this machine can do, and what to install", command_doctor},
 };
 
@@ -23,7 +26,7 @@ static void print_usage(FILE *stream) {
         "Makes the fastest release binary of a C or C++ project, and proves it.\n\nCommands:\n",
         stream);
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-    fprintf(stream, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    fprintf(stream, "  %-15s%s\n", commands[i].name, commands[i].summary);
   fputs(
       "\nExample:\n  turboprop optimize --binary build/app --train 'build/app train.txt' --bench 'build/app "
       "other.txt'\n\n`turboprop COMMAND --help` has each command's options and examples.\n",
@@ -42,6 +45,13 @@ static int dispatch(char **argv) {
   if (g_str_equal(*argv, "--version")) {
     puts("turboprop " TURBOPROP_VERSION);
     return EXIT_SUCCESS;
+  }
+  g_autofree char *two_words = NULL;
+  if (g_str_equal(*argv, "profile")) {
+    if (!argv[1] || *argv[1] == '-')
+      return dispatch(argv + 1);
+    two_words = g_strconcat("profile ", argv[1], NULL);
+    *++argv = two_words;
   }
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     if (g_str_equal(*argv, commands[i].name))

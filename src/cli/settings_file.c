@@ -12,7 +12,7 @@ static GKeyFile *load(const char *path) {
   g_autofree char *text = file_read(path, &size);
   if (strlen(text) != size)
     fatal_usage("%s is not UTF-8 text. Save it in that encoding.", path);
-  char *rest = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
+  char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
   g_autoptr(GString) normal = g_string_new("[" GROUP "]\n");
   for (char *line; (line = take_line(&rest));)
     if (*g_strstrip(line) != ';' && *line != '[')
@@ -50,7 +50,7 @@ void settings_file_apply(const char *path, const GOptionEntry *entries) {
     const GOptionEntry *entry = entries;
     while (entry->long_name && !g_str_equal(entry->long_name, name))
       entry++;
-    if (!entry->long_name)
+    if (!entry->long_name || entry->short_name == 'C')
       fatal_usage("%s has the unknown key `%s`. The keys are the options of `turboprop optimize --help`.",
                   path, *key);
     g_autoptr(GError) error = NULL;

@@ -200,8 +200,19 @@ bool binary_is_library(const struct binary *binary) {
   return binary->header->e_type == ET_DYN && !(flags && flags->d_un.d_val & DF_1_PIE);
 }
 
+static bool holds_text(struct cursor bytes, const char *text) {
+  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+// GCC's counters have no section. GCC's runtime reads a variable that
+// clang's reads too, so the name of a file of counts must be there as well.
 bool binary_is_instrumented(const struct binary *binary) {
-  return section_bytes(elf_find_section(binary->elf, "__llvm_prf_cnts")).size > 0;
+  struct cursor constants = section_bytes(elf_find_section(binary->elf, ".rodata"));
+  // Spelled in parts, or turboprop would take itself for instrumented.
+  g_autofree char *variable = g_strconcat("GCOV_PREFIX", "_STRIP", NULL);
+  return section_bytes(elf_find_section(binary->elf, "__llvm_prf_cnts")).size > 0 ||
+         elf_find_section(binary->elf, ".bolt.instr.counters") ||
+         (holds_text(constants, variable) && holds_text(constants, ".gcda"));
 }
 
 unsigned binary_clang_version(const struct binary *binary) {

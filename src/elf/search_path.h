@@ -1,7 +1,14 @@
-// Where a binary looks for its libraries.
+// The folders in which a binary looks for its libraries.
 #pragma once
 
-// Removes every trace of `folder` from the dynamic section of the binary at `path`, in place: its entries in
-// RUNPATH and RPATH, and the folder part of a needed library that was named by a path there or a relative
-// one.
+#include "elf/binary.h"
+
+// Where a delivered binary finds the project's libraries. A link may add slashes, to fix the path's length.
+#define DELIVERED_LIBRARIES "$ORIGIN/../lib"
+
+// What a dynamic entry's string becomes once `folder` is gone. NULL for an entry that names no path.
+char *search_path_without(const struct binary *binary, const Elf64_Dyn *entry, const char *folder);
+
+// Takes `folder` out of the RUNPATH and the needed libraries of the binary at `path`, in place. With no
+// folder, takes out only the added slashes.
 void search_path_forget(const char *path, const char *folder);

@@ -2,69 +2,70 @@
 
 #include "base/arrays.h"
 
-static bool is_cluster(const struct layout *layout, const struct cluster *cluster,
-                       const struct address_map *result, const struct range *range) {
-  if (range->block_count != cluster->nodes->len)
+static bool is_cluster(const GArray *ids, const struct address_map *result, const struct range *range) {
+  if (range->block_count != ids->len)
     return false;
   for (uint32_t i = 0; i < range->block_count; i++)
-    if (result->blocks[range->first_block + i].id !=
-        node_block(layout->cfg->map, cluster->function->graph, array_items(cluster->nodes, uint32_t)[i])->id)
+    if (result->blocks[range->first_block + i].id != array_items(ids, uint32_t)[i])
       return false;
   return true;
 }
 
-static bool has_clusters(const struct layout *layout, const struct function_layout *asked,
-                         const struct address_map *result, const struct function *function) {
-  guint found = 0;
-  for (guint i = 0; i < asked->clusters->len; i++)
-    for (uint32_t k = 0; k < function->range_count && found == i; k++)
-      found +=
-          is_cluster(layout, asked->clusters->pdata[i], result, &result->ranges[function->first_range + k]);
-  return found == asked->clusters->len;
+// How many clusters were asked for, or 0 if the function lacks one of them.
+static uint32_t clusters_found(const struct stored_function *asked, const struct address_map *result,
+                               const struct function *function) {
+  uint32_t count = 0;
+  for (guint i = 0; i < asked->lines->len; i++) {
+    const char *line = asked->lines->pdata[i];
+    g_autoptr(GArray) ids = stored_line_blocks(line);
+    bool found = *line != 'c';
+    for (uint32_t k = 0; k < function->range_count && !found; k++)
+      found = is_cluster(ids, result, &result->ranges[function->first_range + k]);
+    if (!found)
+      return 0;
+    count += *line == 'c';
+  }
+  return count;
 }
 
-// From each name to an array of the functions that have it.
-static GHashTable *functions_by_name(const struct address_map *map) {
-  GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-  for (struct function *function = map->functions; function < map->functions + map->function_count;
-       function++)
-    for (uint32_t i = 0; i < function->name_count; i++) {
-      char *name = (char *)function->names[i].name;
-      if (!g_hash_table_contains(table, name))
-        g_hash_table_insert(table, name, g_ptr_array_new());
-      g_ptr_array_add(g_hash_table_lookup(table, name), function);
-    }
-  return table;
+static const struct function *match_blocks(struct layout_match *match, const struct stored_function *asked,
+                                           const struct address_map *result, GHashTable *by_name) {
+  g_autofree char *name = lasting_name(asked->names[0]);
+  const GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
+  const struct function *function = NULL;
+  uint32_t clusters = 0;
+  for (guint i = 0; namesakes && i < namesakes->len && !clusters; i++)
+    if (function_has_name(namesakes->pdata[i], asked->names[0]))
+      clusters = clusters_found(asked, result, function = namesakes->pdata[i]);
+  match->blocks_as_asked += clusters > 0;
+  match->split += clusters && function->range_count > clusters;
+  if (!clusters && !match->first_mismatch)
+    match->first_mismatch = asked->names[0];
+  return function;
 }
 
-struct layout_match layout_verify(const struct layout *layout, const struct address_map *result) {
-  struct layout_match match = {0};
-  g_autoptr(GHashTable) by_name = functions_by_name(result);
-  g_autoptr(GHashTable) met = g_hash_table_new(g_str_hash, g_str_equal);
-  uint64_t previous = 0;
-  for (guint i = 0; i < layout->clusters->len; i++) {
-    const struct cluster *cluster = layout->clusters->pdata[i];
-    if (cluster->part)
-      continue;
-    const char *name = layout_function(layout, cluster->function)->names->name;
-    const GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
-    const struct function *function = NULL;
-    bool ordered = false, placed = false;
-    for (guint k = 0; namesakes && k < namesakes->len && !ordered; k++)
-      ordered = has_clusters(layout, cluster->function, result, function = namesakes->pdata[k]);
+struct layout_match layout_verify(const struct stored_layout *layout, const struct address_map *result) {
+  struct layout_match match = {.functions = layout->functions->len};
+  g_autoptr(GHashTable) by_name = functions_by_lasting_name(result);
+  g_autoptr(GHashTable) unplaced = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < layout->functions->len; i++) {
+    const struct stored_function *asked = layout->functions->pdata[i];
+    const struct function *function = match_blocks(&match, asked, result, by_name);
     // The linker puts all functions of one name where the first is listed.
-    if (function && !g_hash_table_add(met, (char *)name)) {
-      placed = true;
-    } else if (function) {
-      placed = result->ranges[function->first_range].start >= previous;
-      previous = result->ranges[function->first_range].start;
-    }
-    match.functions++;
-    match.split += function && function->range_count > cluster->function->clusters->len;
-    match.blocks_as_asked += ordered;
-    match.placed_as_asked += placed;
-    if (!(ordered && placed) && !match.first_mismatch)
+    if (function && !g_hash_table_insert(unplaced, asked->names[0], (void *)function))
+      match.placed_as_asked++;
+  }
+  uint64_t previous = 0;
+  for (guint i = 0; i < layout->symbols->len; i++) {
+    const char *name = layout->symbols->pdata[i];
+    const struct function *function = g_hash_table_lookup(unplaced, name);
+    if (!g_hash_table_remove(unplaced, name))
+      continue;
+    uint64_t start = result->ranges[function->first_range].start;
+    match.placed_as_asked += start >= previous;
+    if (start < previous && !match.first_mismatch)
       match.first_mismatch = name;
+    previous = start;
   }
   return match;
 }

@@ -1,7 +1,7 @@
 // Reads back from a binary whether it has the layout that was asked for.
 #pragma once
 
-#include "layout/layout.h"
+#include "layout/stored.h"
 
 struct layout_match {
   uint32_t functions;
@@ -12,4 +12,4 @@ struct layout_match {
 };
 
 // `result` is the address map of the binary that was linked with the layout.
-struct layout_match layout_verify(const struct layout *layout, const struct address_map *result);
+struct layout_match layout_verify(const struct stored_layout *layout, const struct address_map *result);

@@ -12,8 +12,9 @@ EMBED_FILE(counters_source, COUNTERS_SOURCE);
 GPtrArray *counters_prepare(const char *compiler, const char *folder, const char *object, const char *log) {
   g_autofree char *source = g_strconcat(object, ".c", NULL);
   file_write(source, counters_source, counters_source_size);
-  g_autofree char *escaped = g_strescape(folder, NULL);
-  g_autofree char *definition = g_strdup_printf("-DCOUNTERS_FOLDER=\"%s\"", escaped);
+  g_autofree char *escaped = g_strescape(folder ? folder : "", NULL);
+  g_autofree char *definition =
+      folder ? g_strdup_printf("-DCOUNTERS_FOLDER=\"%s\"", escaped) : g_strdup("-UCOUNTERS_FOLDER");
   command_require(&(struct command){.argv = STRINGS(compiler, "-O2", "-fPIC", "-fcf-protection", definition,
                                                     "-c", source, "-o", object),
                                     .log = log},

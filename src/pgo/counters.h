@@ -4,6 +4,8 @@
 #include <glib.h>
 
 // Compiles the code that saves counts into `folder`, as `object`. Returns the linker's arguments for it.
+// With no folder, the program saves them where COUNTS_VARIABLE says.
+#define COUNTS_VARIABLE "TURBOPROP_COUNTS"
 GPtrArray *counters_prepare(const char *compiler, const char *folder, const char *object, const char *log);
 
 struct raw_profiles {

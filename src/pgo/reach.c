@@ -1,13 +1,15 @@
 #include "pgo/reach.h"
 
 #include "base/strings.h"
+#include "pgo/profile_text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define ACCEPTED_PREFIX "Dump Function "
 
 // A context-sensitive hash has bit 60 set and none above.
-enum { HASH_DIGITS = 19 };
+enum { CONTEXT_BIT = 60, HASH_DIGITS = 19 };
 
 void reach_split_output(char *output, GString *accepted, GString *diagnostics) {
   static const char *const dump_prefixes[] = {"pgo-view-raw-counts: ", "  Number of ", "  BB: ", "  Edge "};
@@ -22,57 +24,54 @@ void reach_split_output(char *output, GString *accepted, GString *diagnostics) {
   }
 }
 
-static char *take_value(char **text) {
-  char *line = NULL;
-  while ((line = take_line(text)) && (*line == '#' || *line == ':'))
-    continue;
-  return line;
-}
-
-// A record is its name, its hash, the number of its counters, those, any value profile, and an empty line.
-static const char *take_record(char **text, const char **hash, double *count) {
-  const char *name = take_value(text);
-  *hash = take_value(text);
-  const char *counters = take_value(text);
-  if (!counters)
-    return NULL;
-  *count = 0;
-  guint64 left = g_ascii_strtoull(counters, NULL, 10);
-  for (const char *line; (line = take_value(text)) && *line; left -= left > 0)
-    *count += left ? g_ascii_strtod(line, NULL) : 0;
-  return name;
-}
-
-static struct reach measure(char *profile, GHashTable *accepted, bool by_name) {
-  struct reach reach = {.only_static_missed = true};
-  const char *hash = NULL, *hottest = NULL;
-  double count = 0, hottest_count = 0;
-  for (const char *name; (name = take_record(&profile, &hash, &count));) {
-    if (count == 0)
-      continue;
-    reach.functions++;
-    reach.counts += count;
-    g_autofree char *key = by_name ? g_strconcat(name, " Hash: ", hash, NULL) : g_strdup(hash);
-    if (g_hash_table_contains(accepted, key)) {
-      reach.reached_functions++;
-      reach.reached_counts += count;
-      continue;
-    }
-    reach.only_static_missed &= strchr(name, ';') != NULL;
-    if (count > hottest_count) {
-      hottest = name;
-      hottest_count = count;
-    }
+void reach_add(struct reach *reach, const char *name, double count, bool reached) {
+  reach->functions++;
+  reach->counts += count;
+  if (reached) {
+    reach->reached_functions++;
+    reach->reached_counts += count;
+    return;
   }
-  reach.hottest_miss = g_strdup(hottest);
+  struct miss *place = &reach->misses[LISTED_MISSES - 1];
+  if (place->name && place->count >= count)
+    return;
+  g_free(place->name);
+  for (; place > reach->misses && (!place[-1].name || place[-1].count < count); place--)
+    *place = place[-1];
+  *place = (struct miss){g_strdup(name), count};
+}
+
+// The table has how often each key is left, as functions may share a hash.
+static void add_key(GHashTable *accepted, char *key) {
+  g_hash_table_replace(accepted, key,
+                       GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(accepted, key)) + 1));
+}
+
+static bool take_key(GHashTable *accepted, const char *key) {
+  guint left = GPOINTER_TO_UINT(g_hash_table_lookup(accepted, key));
+  if (left)
+    g_hash_table_replace(accepted, g_strdup(key), GUINT_TO_POINTER(left - 1));
+  return left > 0;
+}
+
+static struct reach measure(char *profile, GHashTable *accepted, bool context_only) {
+  struct reach reach = {.only_static_missed = true};
+  for (struct profile_record record; profile_take_record(&profile, &record);) {
+    if (record.count == 0 || (context_only && record.hash >> CONTEXT_BIT != 1))
+      continue;
+    g_autofree char *key = g_strdup_printf("%s Hash: %" PRIu64, record.name, record.hash);
+    bool reached = take_key(accepted, key) || take_key(accepted, strrchr(key, ' ') + 1);
+    reach_add(&reach, record.name, record.count, reached);
+    reach.only_static_missed &= reached || strchr(record.name, ';');
+  }
   return reach;
 }
 
 struct reach reach_of_compiles(char *profile, char *accepted) {
-  g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) functions = string_set_new();
   for (char *line; (line = take_line(&accepted));)
-    g_hash_table_add(functions, line);
-  return measure(profile, functions, true);
+    add_key(functions, g_strdup(line));
+  return measure(profile, functions, false);
 }
 
 // A hash is written in one piece, but another thread's digits may touch it on either side.
@@ -82,7 +81,27 @@ struct reach reach_of_links(char *profile, const char *output) {
   for (const char *next = output; *next; next++) {
     digits = g_ascii_isdigit(*next) ? digits + 1 : 0;
     if (digits >= HASH_DIGITS)
-      g_hash_table_add(hashes, g_strndup(next + 1 - HASH_DIGITS, HASH_DIGITS));
+      add_key(hashes, g_strndup(next + 1 - HASH_DIGITS, HASH_DIGITS));
   }
-  return measure(profile, hashes, false);
+  return measure(profile, hashes, true);
+}
+
+double reach_share(const struct reach *reach) {
+  return reach->counts > 0 ? reach->reached_counts / reach->counts : 0;
+}
+
+json_t *reach_json(const struct reach *reach) {
+  json_t *misses = json_array();
+  for (size_t i = 0; i < LISTED_MISSES && reach->misses[i].name; i++)
+    json_array_append_new(misses, json_pack("{s:o,s:f}", "name", json_text(reach->misses[i].name),
+                                            "count_share", reach->misses[i].count / MAX(reach->counts, 1)));
+  return json_pack("{s:i,s:i,s:f,s:f,s:o}", "functions_trained", reach->functions, "functions_reached",
+                   reach->reached_functions, "function_share",
+                   (double)reach->reached_functions / MAX(reach->functions, 1), "count_share",
+                   reach_share(reach), "hottest_misses", misses);
+}
+
+void reach_clear(struct reach *reach) {
+  for (size_t i = 0; i < LISTED_MISSES; i++)
+    g_free(reach->misses[i].name);
 }

@@ -1,5 +1,6 @@
 #include "pipeline/build.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "base/strings.h"
@@ -40,6 +41,7 @@ static void reset(struct pipeline *pipeline) {
   scratch_copy_reset(&pipeline->copy);
   folder_reset(workspace_path(&pipeline->workspace, LINKS_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, ACCEPTED_FOLDER));
+  folder_reset(workspace_path(&pipeline->workspace, PARTIAL_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, TEMPORARY_FOLDER));
   // A rule with no prerequisites would not make an existing binary again.
   for (char **argument = pipeline->options->binaries; *argument; argument++) {
@@ -63,9 +65,9 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
     strings_add_all(outputs, strings_vector(target_at(pipeline, i)->places));
   }
   const struct workspace *workspace = &pipeline->workspace;
-  stand_ins_instruct(&(struct build_plan){
-      kind, workspace->root, workspace->tree, pipeline->options->source, pipeline->toolchain.compiler,
-      pipeline->toolchain.tools[TOOL_LINKER], compile, link, target_link, outputs});
+  stand_ins_instruct(&(struct build_plan){kind, workspace->root, workspace->tree, pipeline->options->source,
+                                          pipeline->toolchain, pipeline->options->lto != LTO_NONE, compile,
+                                          link, target_link, outputs});
 
   g_auto(GStrv) environment = stand_ins_environment(workspace->root, workspace->tree, true);
   command_require(
@@ -75,9 +77,19 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
                         .log = pipeline->log},
       "the build",
       kind == BUILD_BASELINE
-          ? "Make this command build a clean copy of the project with clang, or give another with "
+          ? "Make this command build a clean copy of the project with this compiler, or give another with "
             "--build. Files that git ignores are left out of the copy unless --include names them."
-          : "The same command built the baseline, so a step of it cannot take profile flags or LLVM "
-            "bitcode in place of objects. Have --build leave that step out.");
+          : "The same command built the baseline, so a step of it cannot take profile flags or objects "
+            "that are made for LTO. Have --build leave that step out, or try --lto none.");
   file_write(completion_mark(pipeline), "", 0);
+}
+
+void build_keep_target(struct pipeline *pipeline, const char *stage, guint target) {
+  g_autoptr(link_record_t) link = target_link(pipeline, target_at(pipeline, target)->path);
+  g_autofree char *output = path_join(link->folder, LINK_OUTPUT);
+  if (!path_exists(output))
+    fatal("%s is linked under another name in each build, so turboprop cannot tell that link from others.\n"
+          "Have the build link it under a fixed name.",
+          target_at(pipeline, target)->name);
+  stage_keep(pipeline, stage, target, output);
 }

@@ -13,3 +13,6 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
 
 // Whether the tree holds a build that ran to its end.
 bool build_is_complete(struct pipeline *pipeline);
+
+// Keeps a target in `stage`, as the linker wrote it in the last build.
+void build_keep_target(struct pipeline *pipeline, const char *stage, guint target);

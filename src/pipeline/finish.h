@@ -3,6 +3,8 @@
 
 #include "pipeline/pipeline.h"
 
-// Drops what only turboprop needed, strips as the project's own build did, and makes sure that the scratch
-// folder's path is nowhere in it.
+// Drops what only turboprop needed, and strips as the project's own build did.
+void finish_sections(struct pipeline *pipeline, enum stage stage, guint target, const char *path);
+
+// Also makes sure that the scratch folder's path is nowhere in it.
 void finish_binary(struct pipeline *pipeline, enum stage stage, guint target, const char *path);

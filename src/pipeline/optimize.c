@@ -5,9 +5,13 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/strings.h"
+#include "pgo/counters.h"
 #include "pipeline/build.h"
 #include "pipeline/deliver.h"
+#include "pipeline/install.h"
+#include "pipeline/plan.h"
 #include "pipeline/steps.h"
+#include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
 #include "report/report.h"
 
@@ -23,9 +27,7 @@ static char *build_key(const struct pipeline *pipeline) {
   g_autofree char *tools = toolchain_fingerprint(&pipeline->toolchain), *self = file_digest("/proc/self/exe");
   g_autoptr(GPtrArray) parts =
       strings_of(tools, self, options->source, pipeline->copy.names_digest, pipeline->build_command);
-  for (const char *const *name = STRINGS("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS",
-                                         "LIBS", "CPATH", "LIBRARY_PATH", "PKG_CONFIG_PATH");
-       *name; name++)
+  for (const char *const *name = STRINGS(BUILD_VARIABLES); *name; name++)
     strings_add(parts, or_empty(g_getenv(*name)));
   strings_add_all(parts, (const char *const *)options->binaries);
   strings_add_all(parts, (const char *const *)options->prebuilt);
@@ -36,45 +38,113 @@ static char *workload_key(const struct optimize_options *options, const char *li
   return strings_quote(STRINGS(or_empty(line), or_empty(options->prepare), or_empty(options->cleanup)));
 }
 
-static void make_stages(struct pipeline *pipeline) {
-  g_autofree char *build = build_key(pipeline),
-                  *training = workload_key(pipeline->options, pipeline->options->train);
-  step_run(pipeline, &baseline_step, NULL, build);
-  targets_load(pipeline, step_result(pipeline, &baseline_step));
-  step_run(pipeline, &instrumented_step, &baseline_step, "");
-  // A training needs a built tree, and an interrupted optimized build leaves half of one.
-  if (!build_is_complete(pipeline) && !step_is_done(pipeline, &training_step, &instrumented_step, training)) {
-    step_forget(pipeline, &instrumented_step);
-    step_run(pipeline, &instrumented_step, &baseline_step, "");
+// An exported binary saves its counts elsewhere, so it is another build.
+static const char *export_key(const struct pipeline *pipeline, enum stage stage) {
+  return pipeline->options->exported == stage ? "export" : "";
+}
+
+// Each of these three returns the binaries to export, or NULL if the run goes on.
+static const char *get_counts(struct pipeline *pipeline, const char *training) {
+  const struct optimize_options *options = pipeline->options;
+  if (options->stored) {
+    g_autofree char *digest = stored_profiles_digest(options->stored);
+    step_run(pipeline, &stored_step, digest);
+    return NULL;
   }
-  step_run(pipeline, &training_step, &instrumented_step, training);
-  static const struct step *const rest[] = {&training_step,    &pgo_step,   &cs_instrumented_step,
-                                            &cs_training_step, &cspgo_step, &record_step,
-                                            &propeller_step};
-  for (size_t i = 1; i < G_N_ELEMENTS(rest); i++)
-    step_run(pipeline, rest[i], rest[i - 1], "");
+  if (pipeline->imports.of[STAGE_PGO]->len && options->exported != STAGE_PGO) {
+    step_run(pipeline, &import_step, pipeline->imports.digest[STAGE_PGO]);
+    return NULL;
+  }
+  step_run(pipeline, &instrumented_step, export_key(pipeline, STAGE_PGO));
+  if (options->exported == STAGE_PGO)
+    return INSTRUMENTED;
+  // A training needs a built tree, and an interrupted optimized build leaves half of one.
+  if (!build_is_complete(pipeline) && !step_is_done(pipeline, &training_step, training)) {
+    step_forget(pipeline, &instrumented_step);
+    pipeline->last_step = &baseline_step;
+    step_run(pipeline, &instrumented_step, "");
+  }
+  step_run(pipeline, &training_step, training);
+  return NULL;
+}
+
+static const char *get_cs_counts(struct pipeline *pipeline, const char *training) {
+  if (pipeline->options->stored)
+    return NULL;
+  if (pipeline->imports.of[STAGE_CSPGO]->len && pipeline->options->exported != STAGE_CSPGO) {
+    step_run(pipeline, &cs_import_step, pipeline->imports.digest[STAGE_CSPGO]);
+    return NULL;
+  }
+  step_run(pipeline, &cs_instrumented_step, export_key(pipeline, STAGE_CSPGO));
+  if (pipeline->options->exported == STAGE_CSPGO)
+    return CS_INSTRUMENTED;
+  step_run(pipeline, &cs_training_step, training);
+  return NULL;
+}
+
+static const char *get_layout(struct pipeline *pipeline, const char *training) {
+  if (pipeline->options->exported == STAGE_PROPELLER)
+    return stage_name(layout_base(pipeline));
+  if (!pipeline->options->stored && !pipeline->imports.of[STAGE_PROPELLER]->len)
+    step_run(pipeline, &record_step, training);
+  step_run(pipeline, pipeline->options->stored ? &fit_step : &layout_step,
+           pipeline->imports.digest[STAGE_PROPELLER]);
+  return NULL;
+}
+
+// Goes as far as the layout.
+static const char *make_profiled_stages(struct pipeline *pipeline, const char *training) {
+  const struct optimize_options *options = pipeline->options;
+  g_autofree char *build = build_key(pipeline);
+  step_run(pipeline, &baseline_step, build);
+  targets_load(pipeline, step_result(pipeline, &baseline_step));
+  const char *exported = get_counts(pipeline, training);
+  if (exported || !pipeline->makes[STAGE_PGO])
+    return exported;
+  g_autofree char *flags =
+      g_strdup_printf("%d %d %g %d", options->lto, options->bolt, options->min_fit, pipeline->only_measures);
+  step_run(pipeline, &pgo_step, flags);
+  if (pipeline->makes[STAGE_CSPGO]) {
+    if ((exported = get_cs_counts(pipeline, training)))
+      return exported;
+    step_run(pipeline, &cspgo_step, "");
+  }
+  return pipeline->makes[STAGE_PROPELLER] ? get_layout(pipeline, training) : NULL;
+}
+
+static void make_last_stages(struct pipeline *pipeline, const char *training) {
+  if (pipeline->makes[STAGE_PROPELLER])
+    step_run(pipeline, &propeller_step, "");
+  if (pipeline->makes[STAGE_BOLT] && !pipeline->options->stored)
+    step_run(pipeline, &bolt_training_step, training);
+  if (pipeline->makes[STAGE_BOLT])
+    step_run(pipeline, &bolt_step, "");
 }
 
 static void judge_stages(struct pipeline *pipeline) {
   const struct optimize_options *options = pipeline->options;
   g_autofree char *check = workload_key(options, options->check);
-  step_run(pipeline, &check_step, &propeller_step, check);
-  g_autofree char *benchmark =
-      g_strdup_printf("%s\n%s\n%d %d %g", or_empty(options->bench), or_empty(options->metric),
-                      options->metric_is_time, options->bench_rounds, options->bench_seconds);
-  step_run(pipeline, &benchmark_step, &check_step, benchmark);
+  step_run(pipeline, &check_step, check);
+  g_autofree char *benchmark = g_strdup_printf(
+      "%s\n%s\n%s\n%d %d %g", or_empty(options->bench), or_empty(options->train), or_empty(options->metric),
+      options->metric_is_time, options->bench_rounds, options->bench_seconds);
+  if (options->bench || options->train)
+    step_run(pipeline, &benchmark_step, benchmark);
 }
 
-static void open_pipeline(struct pipeline *pipeline, const struct optimize_options *options) {
-  *pipeline = (struct pipeline){.options = options, .stamps = json_object()};
-  deliver_require_possible(options);
+static void open_pipeline(struct pipeline *pipeline, const struct optimize_options *options,
+                          bool only_measures) {
+  *pipeline = (struct pipeline){.options = options, .only_measures = only_measures, .stamps = json_object()};
+  if (!only_measures)
+    deliver_require_possible(options);
   toolchain_find(&pipeline->toolchain, options->compiler);
   toolchain_require(&pipeline->toolchain);
+  imports_open(&pipeline->imports, options->imports);
+  plan_stages(pipeline);
   pipeline->build_command = options->build ? g_strdup(options->build) : build_command_for(options->source);
   if (!pipeline->build_command)
     fatal("%s has no CMakeLists.txt, meson.build, configure or Makefile. Name the project's folder with -C, "
-          "or its "
-          "build command with --build.",
+          "or its build command with --build.",
           options->source);
 
   workspace_open(&pipeline->workspace, options->work, options->source, options->out);
@@ -86,7 +156,7 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
 }
 
 static void close_pipeline(struct pipeline *pipeline) {
-  if (!pipeline->options->keep_work)
+  if (!pipeline->options->keep_work && pipeline->options->exported == STAGES)
     path_remove(pipeline->workspace.root);
   scratch_copy_close(&pipeline->copy);
   workspace_close(&pipeline->workspace);
@@ -94,16 +164,53 @@ static void close_pipeline(struct pipeline *pipeline) {
   g_ptr_array_unref(pipeline->targets);
   g_ptr_array_unref(pipeline->carried);
   json_decref(pipeline->stamps);
+  imports_close(&pipeline->imports);
   g_free(pipeline->build_command);
+  g_free(pipeline->bolt);
+}
+
+static void export_binaries(struct pipeline *pipeline, const char *binaries) {
+  g_autofree char *folder = deliver_export(pipeline, binaries);
+  printf("The binaries to train are in %s\n", folder);
+  if (pipeline->options->exported == STAGE_PROPELLER)
+    puts("Record them with `perf record -b` or `turboprop record`. The scratch folder stays, as the "
+         "recordings fit "
+         "these very binaries.");
+  else
+    puts("They write their counts, when they end, to the folder in $" COUNTS_VARIABLE
+         " (default: ./turboprop-counts).");
+  puts("Then run this command again without --export, and add --import for what came back.");
+}
+
+static void ship(struct pipeline *pipeline) {
+  enum stage shipped = choose_stage(pipeline);
+  json_auto_t *report = deliver(pipeline, shipped);
+  g_autofree char *table = report_text(report);
+  printf("%sThe result is in %s\n", table, pipeline->options->out);
+  if (pipeline->options->install)
+    install_result(pipeline, shipped);
 }
 
 void optimize(const struct optimize_options *options) {
   struct pipeline pipeline;
-  open_pipeline(&pipeline, options);
-  make_stages(&pipeline);
-  judge_stages(&pipeline);
-  json_auto_t *report = deliver(&pipeline, choose_stage(&pipeline));
-  g_autofree char *table = report_text(report);
-  printf("%sThe result is in %s\n", table, options->out);
+  open_pipeline(&pipeline, options, false);
+  g_autofree char *training = workload_key(options, options->train);
+  const char *exported = make_profiled_stages(&pipeline, training);
+  if (exported) {
+    export_binaries(&pipeline, exported);
+  } else {
+    make_last_stages(&pipeline, training);
+    judge_stages(&pipeline);
+    ship(&pipeline);
+  }
   close_pipeline(&pipeline);
+}
+
+json_t *optimize_measure_fit(const struct optimize_options *options) {
+  struct pipeline pipeline;
+  open_pipeline(&pipeline, options, true);
+  make_profiled_stages(&pipeline, "");
+  json_t *fit = deliver_fit(&pipeline);
+  close_pipeline(&pipeline);
+  return fit;
 }

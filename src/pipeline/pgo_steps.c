@@ -1,81 +1,29 @@
-// PGO with ThinLTO, and context-sensitive PGO on top of it.
+// PGO with LTO, and context-sensitive PGO on top of it.
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "elf/address_map.h"
+#include "pgo/gcov.h"
 #include "pgo/reach.h"
 #include "pipeline/build.h"
+#include "pipeline/modules.h"
 #include "pipeline/relink.h"
 #include "pipeline/steps.h"
+#include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
-#include "pipeline/training.h"
-
-#define PGO_TEXT "pgo.proftext"
-#define CS_TEXT "cs.proftext"
-#define PGO_PROFILE PROFILES_FOLDER "/pgo.profdata"
-#define CS_PROFILE PROFILES_FOLDER "/cspgo.profdata"
-
-// Room for the targets of indirect calls. The default of one a site runs out in programs that make many.
-#define VALUE_COUNTERS "-vp-counters-per-site=4"
 
 // The same sources and flags match in full. The slack is for generated code that differs between builds.
 static const double MIN_REACH = 0.98;
 
-static const char *in_work(struct pipeline *pipeline, const char *name) {
-  return workspace_path(&pipeline->workspace, "%s", name);
-}
-
-// Takes each target as the linker wrote it.
-static void keep_link_outputs(struct pipeline *pipeline, const char *stage) {
-  for (guint i = 0; i < pipeline->targets->len; i++) {
-    const struct target *target = target_at(pipeline, i);
-    g_autoptr(link_record_t) link = target_link(pipeline, target->path);
-    g_autofree char *output = path_join(link->folder, LINK_OUTPUT);
-    if (!path_exists(output))
-      fatal("%s is linked under another name in each build, so turboprop cannot tell that link from "
-            "others.\nHave "
-            "the build link it under a fixed name.",
-            target->name);
-    stage_keep(pipeline, stage, i, output);
-  }
-}
-
-static void require_counters(struct pipeline *pipeline, const char *stage, const char *flag) {
-  for (guint i = 0; i < pipeline->targets->len; i++) {
-    g_autoptr(binary_t) binary = binary_open(stage_binary(pipeline, stage, i));
-    if (!binary_is_instrumented(binary))
-      fatal("%s has no counters, although it was built with %s.\n%s", target_at(pipeline, i)->name, flag,
-            ignored_flag_cure(pipeline));
-  }
-}
-
-// Other programs that share objects with a target get the profile runtime too, but never save a count.
-static json_t *run_instrumented(struct pipeline *pipeline) {
-  g_autoptr(GPtrArray) target_flags = training_link_flags(pipeline);
-  build_run(pipeline, BUILD_INSTRUMENTED, STRINGS("-fprofile-generate", "-mllvm", VALUE_COUNTERS),
-            STRINGS(pipeline->toolchain.tools[TOOL_PROFILE_RUNTIME]), strings_vector(target_flags));
-  keep_link_outputs(pipeline, INSTRUMENTED);
-  require_counters(pipeline, INSTRUMENTED, "-fprofile-generate");
-  return NULL;
-}
-
-static json_t *run_training(struct pipeline *pipeline) {
-  json_t *result = train(pipeline, INSTRUMENTED, in_work(pipeline, PGO_TEXT));
-  folder_reset(in_work(pipeline, PROFILES_FOLDER));
-  merge_profiles(pipeline, STRINGS("-o", in_work(pipeline, PGO_PROFILE), in_work(pipeline, PGO_TEXT)));
-  return result;
-}
-
 static bool is_enough(const struct reach *reach) {
   return reach->functions && reach->reached_functions >= MIN_REACH * reach->functions &&
-         reach->reached_counts >= MIN_REACH * reach->counts;
+         reach_share(reach) >= MIN_REACH;
 }
 
 static char *describe_reach(const struct reach *reach) {
   return g_strdup_printf("reached %u of the %u functions that ran and %.1f%% of their counts",
-                         reach->reached_functions, reach->functions,
-                         reach->counts > 0 ? 100 * reach->reached_counts / reach->counts : 0);
+                         reach->reached_functions, reach->functions, 100 * reach_share(reach));
 }
 
 // Adds the linked binaries' own evidence, and makes the step's result.
@@ -86,23 +34,28 @@ static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const s
     if (binary_is_instrumented(binary))
       fatal("the %s build of %s is still instrumented. Take profile flags out of the project's own build.",
             stage_name(stage), target_at(pipeline, i)->name);
+    if (pipeline->toolchain.is_gcc)
+      continue;
     require_address_map(pipeline, binary);
     g_autoptr(address_map_t) map = address_map_read(binary);
     mapped += map->function_count;
     for (uint32_t k = 0; k < map->function_count; k++)
       counted += map->functions[k].entry_count > 0;
   }
-  if (!counted)
+  if (mapped && !counted && is_enough(reach))
     fatal("no function in the linked %s binary has a count, although the profile was accepted.\n%s",
           stage_name(stage), ignored_flag_cure(pipeline));
   g_autofree char *reached = describe_reach(reach);
-  g_autofree char *proof = g_strdup_printf(
-      "the profile %s; the address map has %u functions, %u of them with counts", reached, mapped, counted);
-  return json_pack("{s:s,s:{s:i,s:i,s:f,s:f,s:i,s:i}}", "proof", proof, "evidence", "functions_trained",
-                   reach->functions, "functions_reached", reach->reached_functions, "function_share",
-                   (double)reach->reached_functions / reach->functions, "count_share",
-                   reach->reached_counts / reach->counts, "functions_mapped", mapped, "functions_with_counts",
-                   counted);
+  g_autoptr(GString) proof = g_string_new("the profile ");
+  g_string_append(proof, reached);
+  json_t *evidence = reach_json(reach);
+  if (mapped) {
+    g_string_append_printf(proof, "; the address map has %u functions, %u of them with counts", mapped,
+                           counted);
+    json_object_update_new(
+        evidence, json_pack("{s:i,s:i}", "functions_mapped", mapped, "functions_with_counts", counted));
+  }
+  return json_pack("{s:s,s:o}", "proof", proof->str, "evidence", evidence);
 }
 
 static char *accepted_functions(struct pipeline *pipeline) {
@@ -117,8 +70,7 @@ static char *accepted_functions(struct pipeline *pipeline) {
   g_autoptr(GPtrArray) wanted = folder_list(in_work(pipeline, WANTED_FOLDER));
   if (g_hash_table_size(units) < wanted->len)
     fatal("%u of the baseline's compiles did not happen in the optimized build, so their code got no "
-          "profile.\nMake "
-          "the build compile the same files, under the same names, each time.",
+          "profile.\nMake the build compile the same files, under the same names, each time.",
           wanted->len - g_hash_table_size(units));
   return g_string_free(accepted, FALSE);
 }
@@ -132,71 +84,92 @@ static const char *cause_of_misses(const struct reach *reach) {
   return "The code or its flags differ between the instrumented and the optimized build.";
 }
 
-// The context-sensitive flag does nothing at a link unless the compile had it too.
-static json_t *run_pgo(struct pipeline *pipeline) {
-  g_autofree char *use = g_strconcat("-fprofile-use=", in_work(pipeline, PGO_PROFILE), NULL);
-  g_autoptr(GPtrArray) link_flags = lto_link_flags(pipeline);
-  // Mismatches are judged below, on what is linked; the project's -Werror must not judge them first.
-  build_run(
-      pipeline, BUILD_OPTIMIZED,
-      STRINGS(use, "-flto=thin", "-fcs-profile-generate", "-Wno-backend-plugin", "-mllvm", REACH_OPTION),
-      NULL, strings_vector(link_flags));
-  keep_link_outputs(pipeline, stage_name(STAGE_PGO));
+// Mismatches are judged on what is linked; the project's -Werror must not judge them first.
+static GPtrArray *gcc_use_flags(struct pipeline *pipeline) {
+  GPtrArray *flags =
+      strings_of(pipeline->options->lto == LTO_NONE ? "-fno-lto" : "-flto=auto", "-fprofile-correction",
+                 "-Wno-missing-profile", "-Wno-coverage-mismatch", "-Wno-coverage-invalid-line-number");
+  strings_addf(flags, "-fprofile-use=%s", in_work(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE));
+  strings_addf(flags, "-fprofile-prefix-path=%s", pipeline->workspace.tree);
+  return flags;
+}
 
-  g_autofree char *profile = file_read(in_work(pipeline, PGO_TEXT), NULL),
-                  *accepted = accepted_functions(pipeline);
-  struct reach reach = reach_of_compiles(profile, accepted);
-  g_autofree char *hottest_miss = reach.hottest_miss;
-  if (!reach.functions)
+// The context-sensitive flag does nothing at a link unless the compile had it too.
+static GPtrArray *clang_use_flags(struct pipeline *pipeline) {
+  GPtrArray *flags = strings_of("-Wno-backend-plugin", "-mllvm", REACH_OPTION);
+  strings_addf(flags, "-fprofile-use=%s", in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+  if (pipeline->options->lto == LTO_NONE) {
+    strings_add(flags, "-fno-lto", "-ffunction-sections", "-fbasic-block-address-map", "-mllvm",
+                ANALYSIS_MAP_OPTION);
+  } else {
+    strings_add(flags, "-fcs-profile-generate");
+    strings_addf(flags, "-flto=%s", lto_name(pipeline->options->lto));
+  }
+  return flags;
+}
+
+void pgo_build(struct pipeline *pipeline, const char *const *compile_flags, const char *const *link_flags) {
+  g_autoptr(GPtrArray) compile = (pipeline->toolchain.is_gcc ? gcc_use_flags : clang_use_flags)(pipeline);
+  g_autoptr(GPtrArray) link = pipeline->toolchain.is_gcc ? strings_new() : lto_link_flags(pipeline);
+  strings_add_all(compile, compile_flags);
+  strings_add_all(link, link_flags);
+  build_run(pipeline, BUILD_OPTIMIZED, strings_vector(compile), NULL, strings_vector(link));
+}
+
+static void require_fit(const struct pipeline *pipeline, const struct reach *reach) {
+  const struct optimize_options *options = pipeline->options;
+  g_autofree char *reached = describe_reach(reach);
+  if (!reach->functions)
     fatal("the training started the binary but ran none of its compiled code. Train it on real work.");
-  if (!is_enough(&reach))
+  if (!options->stored && !is_enough(reach))
     fatal("the profile %s, and missed %s among others.\n%s Make every build use the same sources and flags.",
-          describe_reach(&reach), hottest_miss, cause_of_misses(&reach));
+          reached, reach->misses[0].name, cause_of_misses(reach));
+  if (options->stored && !pipeline->only_measures && reach_share(reach) < options->min_fit)
+    fatal("the stored profile %s, which is below --min-fit %g. The hottest function that it missed is %s.\n"
+          "Train again with `turboprop optimize`, or lower --min-fit.",
+          reached, 100 * options->min_fit, reach->misses[0].name);
+}
+
+static json_t *run_pgo(struct pipeline *pipeline) {
+  g_autofree char *profile = pipeline->toolchain.is_gcc
+                                 ? gcov_as_text(tool_path(pipeline, TOOL_COUNTS_READER),
+                                                in_work(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE))
+                                 : profile_as_text(tool_path(pipeline, TOOL_MERGER),
+                                                   in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+  pgo_build(pipeline, NULL, pipeline->options->bolt ? STRINGS("--emit-relocs") : NULL);
+  for (guint i = 0; i < pipeline->targets->len; i++)
+    build_keep_target(pipeline, stage_name(STAGE_PGO), i);
+  g_autofree char *accepted = accepted_functions(pipeline);
+  g_auto(reach_t) reach = reach_of_compiles(profile, accepted);
+  require_fit(pipeline, &reach);
   return prove_linked(pipeline, STAGE_PGO, &reach);
 }
 
-static json_t *run_cs_instrumented(struct pipeline *pipeline) {
-  g_autoptr(GPtrArray) flags = training_link_flags(pipeline);
-  strings_add(flags, "--lto-cs-profile-generate", "-mllvm", VALUE_COUNTERS);
-  for (guint i = 0; i < pipeline->targets->len; i++)
-    relink(pipeline, CS_INSTRUMENTED, i, flags, 0);
-  require_counters(pipeline, CS_INSTRUMENTED, "--lto-cs-profile-generate");
-  return NULL;
-}
-
-static json_t *run_cs_training(struct pipeline *pipeline) {
-  json_t *result = train(pipeline, CS_INSTRUMENTED, in_work(pipeline, CS_TEXT));
-  merge_profiles(pipeline, STRINGS("-o", in_work(pipeline, CS_PROFILE), in_work(pipeline, PGO_PROFILE),
-                                   in_work(pipeline, CS_TEXT)));
-  return result;
-}
-
 GPtrArray *cs_profile_flags(struct pipeline *pipeline) {
+  if (!pipeline->makes[STAGE_CSPGO])
+    return strings_new();
   GPtrArray *flags = strings_of("--no-lto-pgo-warn-mismatch");
-  strings_addf(flags, "--lto-cs-profile-file=%s", in_work(pipeline, CS_PROFILE));
+  strings_addf(flags, "--lto-cs-profile-file=%s", in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
   return flags;
 }
 
 static json_t *run_cspgo(struct pipeline *pipeline) {
+  g_autofree char *profile =
+      profile_as_text(tool_path(pipeline, TOOL_MERGER), in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
   g_autoptr(GPtrArray) flags = cs_profile_flags(pipeline);
   strings_add(flags, "-mllvm", REACH_OPTION);
   int errors = capture_open();
   for (guint i = 0; i < pipeline->targets->len; i++)
-    relink(pipeline, stage_name(STAGE_CSPGO), i, flags, errors);
+    modules_link_and_keep(pipeline, stage_name(STAGE_CSPGO), i, flags, errors);
 
-  g_autofree char *profile = file_read(in_work(pipeline, CS_TEXT), NULL), *output = capture_finish(errors);
-  struct reach reach = reach_of_links(profile, output);
-  g_free(reach.hottest_miss);
-  if (!is_enough(&reach))
+  g_autofree char *output = capture_finish(errors);
+  g_auto(reach_t) reach = reach_of_links(profile, output);
+  // Stored counts may all be stale, which the report says.
+  if (!is_enough(&reach) && !pipeline->options->stored)
     fatal("the context-sensitive profile %s, although the link was given it with --lto-cs-profile-file.\n%s",
           describe_reach(&reach), ignored_flag_cure(pipeline));
   return prove_linked(pipeline, STAGE_CSPGO, &reach);
 }
 
-const struct step instrumented_step = {"instrumented", "instrumented build", run_instrumented};
-const struct step training_step = {"training", "training", run_training};
-const struct step pgo_step = {"pgo", "PGO + ThinLTO build", run_pgo};
-const struct step cs_instrumented_step = {"cs-instrumented", "link with context-sensitive counters",
-                                          run_cs_instrumented};
-const struct step cs_training_step = {"cs-training", "context-sensitive training", run_cs_training};
+const struct step pgo_step = {"pgo", "PGO build", run_pgo};
 const struct step cspgo_step = {"cspgo", "link with context-sensitive PGO", run_cspgo};

@@ -4,8 +4,27 @@
 #include "base/progress.h"
 
 const char *stage_name(enum stage stage) {
-  static const char *const names[STAGES] = {"baseline", "pgo", "cspgo", "propeller"};
+  static const char *const names[STAGES] = {"baseline", "pgo", "cspgo", "propeller", "bolt"};
   return names[stage];
+}
+
+const char *lto_name(enum lto lto) {
+  static const char *const names[LTO_KINDS] = {"thin", "full", "none"};
+  return names[lto];
+}
+
+enum stage stage_named(const char *name) {
+  enum stage stage = 0;
+  while (stage < STAGES && g_strcmp0(name, stage_name(stage)) != 0)
+    stage++;
+  return stage;
+}
+
+enum lto lto_named(const char *name) {
+  enum lto lto = 0;
+  while (lto < LTO_KINDS && g_strcmp0(name, lto_name(lto)) != 0)
+    lto++;
+  return lto;
 }
 
 static const char *stamp_path(struct pipeline *pipeline, const struct step *step) {
@@ -44,28 +63,28 @@ static json_t *execute(struct pipeline *pipeline, const struct step *step, const
   return stamp;
 }
 
-static char *full_key(const struct pipeline *pipeline, const struct step *previous, const char *key) {
+static char *full_key(const struct pipeline *pipeline, const char *key) {
+  const struct step *previous = pipeline->last_step;
   g_autofree char *parts =
       g_strconcat(previous ? json_string_at(stamp_of(pipeline, previous), "id") : "", "\n", key, NULL);
   return text_digest(parts);
 }
 
-bool step_is_done(struct pipeline *pipeline, const struct step *step, const struct step *previous,
-                  const char *key) {
-  g_autofree char *digest = full_key(pipeline, previous, key);
+bool step_is_done(struct pipeline *pipeline, const struct step *step, const char *key) {
+  g_autofree char *digest = full_key(pipeline, key);
   json_auto_t *stamp = valid_stamp(pipeline, step, digest);
   return stamp != NULL;
 }
 
-void step_run(struct pipeline *pipeline, const struct step *step, const struct step *previous,
-              const char *key) {
-  g_autofree char *digest = full_key(pipeline, previous, key);
+void step_run(struct pipeline *pipeline, const struct step *step, const char *key) {
+  g_autofree char *digest = full_key(pipeline, key);
   json_t *stamp = valid_stamp(pipeline, step, digest);
   if (stamp)
     progress_note("%s: kept from the earlier run", step->label);
   else
     stamp = execute(pipeline, step, digest);
   json_object_set_new(pipeline->stamps, step->name, stamp);
+  pipeline->last_step = step;
   const char *proof = json_string_at(step_result(pipeline, step), "proof");
   if (proof)
     progress_note("  %s", proof);
@@ -73,4 +92,8 @@ void step_run(struct pipeline *pipeline, const struct step *step, const struct s
 
 json_t *step_result(const struct pipeline *pipeline, const struct step *step) {
   return json_object_get(stamp_of(pipeline, step), "result");
+}
+
+json_t *step_reads(const struct pipeline *pipeline, const struct step *step) {
+  return json_object_get(stamp_of(pipeline, step), "reads");
 }

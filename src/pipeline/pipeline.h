@@ -1,28 +1,30 @@
 // The state that the steps of one run share, and the running of a step so that it can be resumed.
 #pragma once
 
-#include "pipeline/optimize.h"
+#include "pipeline/imports.h"
 #include "pipeline/scratch_copy.h"
 #include "pipeline/toolchain.h"
-
-enum stage { STAGE_BASELINE, STAGE_PGO, STAGE_CSPGO, STAGE_PROPELLER, STAGES };
 
 // Binaries that are made on the way and never ship. They lie beside the stages' own.
 #define INSTRUMENTED "instrumented"
 #define CS_INSTRUMENTED "cs-instrumented"
-
-const char *stage_name(enum stage stage);
 
 struct pipeline {
   const struct optimize_options *options;
   struct toolchain toolchain;
   struct workspace workspace;
   struct scratch_copy copy;
+  struct imports imports;
   char *build_command;
-  GPtrArray *targets; // struct target
+  char *bolt; // llvm-bolt, if that stage is made
+  bool makes[STAGES];
+  const char *why_not[STAGES]; // for a stage that a user would miss
+  bool only_measures;          // a poor fit is then no error
+  GPtrArray *targets;          // struct target
   GPtrArray *carried; // pairs: the name and the path of a library of the project that is not compiled here
   json_t *stamps;     // of the steps so far, by name
-  const char *log;    // of the running step
+  const struct step *last_step;
+  const char *log; // of the running step
 };
 
 struct step {
@@ -31,12 +33,27 @@ struct step {
   json_t *(*run)(struct pipeline *pipeline);
 };
 
-// Runs a step, unless an earlier run did so with the same `key` after the same `previous` step (which may be
-// NULL), and the source files that it read are unchanged.
-void step_run(struct pipeline *pipeline, const struct step *step, const struct step *previous,
-              const char *key);
-bool step_is_done(struct pipeline *pipeline, const struct step *step, const struct step *previous,
-                  const char *key);
+// Runs a step, unless an earlier run did so with the same `key` after the same last step, and the source
+// files that it read are unchanged.
+void step_run(struct pipeline *pipeline, const struct step *step, const char *key);
+bool step_is_done(struct pipeline *pipeline, const struct step *step, const char *key);
 void step_forget(struct pipeline *pipeline, const struct step *step);
 
+// NULL for a step that has not run.
 json_t *step_result(const struct pipeline *pipeline, const struct step *step);
+
+// The source files that it read, with their digests.
+json_t *step_reads(const struct pipeline *pipeline, const struct step *step);
+
+// The stage that is recorded and laid out.
+static inline enum stage layout_base(const struct pipeline *pipeline) {
+  return pipeline->makes[STAGE_CSPGO] ? STAGE_CSPGO : STAGE_PGO;
+}
+
+static inline const char *in_work(struct pipeline *pipeline, const char *name) {
+  return workspace_path(&pipeline->workspace, "%s", name);
+}
+
+static inline const char *tool_path(const struct pipeline *pipeline, enum tool tool) {
+  return pipeline->toolchain.tools[tool];
+}

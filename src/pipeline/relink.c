@@ -3,39 +3,44 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/response_files.h"
 #include "base/strings.h"
 #include "elf/address_map.h"
+#include "elf/build_id.h"
 #include "pipeline/stand_in/stand_in.h"
 #include "pipeline/steps.h"
 #include "pipeline/targets.h"
 
-// The map is not loaded and changes no code. Its entry counts are proof, and its block frequencies tell the
-// recorder where counters cost least.
 GPtrArray *lto_link_flags(const struct pipeline *pipeline) {
-  GPtrArray *flags =
-      strings_of("--lto-basic-block-address-map", "-mllvm", "-pgo-analysis-map=func-entry-count,bb-freq");
+  GPtrArray *flags = strings_of("--lto-basic-block-address-map", "-mllvm", ANALYSIS_MAP_OPTION);
   if (json_is_true(json_object_get(step_result(pipeline, &baseline_step), "level_3")))
     strings_add(flags, "--lto-O3");
   return flags;
 }
 
+struct link_record *relink_record(struct pipeline *pipeline, guint target) {
+  struct link_record *link = target_link(pipeline, stage_binary(pipeline, stage_name(STAGE_PGO), target));
+  g_autoptr(GPtrArray) lto_flags = lto_link_flags(pipeline);
+  strings_add_all(link->arguments, strings_vector(lto_flags));
+  return link;
+}
+
 void relink(struct pipeline *pipeline, const char *stage, guint target, const GPtrArray *flags, int errors) {
   g_autoptr(GPtrArray) as_built = stage_binaries(pipeline, stage_name(STAGE_PGO));
-  g_autoptr(link_record_t) link = target_link(pipeline, as_built->pdata[target]);
+  g_autoptr(link_record_t) link = relink_record(pipeline, target);
   link_record_restore_inputs(link);
   targets_place(pipeline, as_built);
 
   // The output keeps its name, as that goes into a binary that has symbol versions.
   folder_create_for(link->output);
-  g_autoptr(GPtrArray) lto_flags = lto_link_flags(pipeline);
-  strings_add_all(link->arguments, strings_vector(lto_flags));
   strings_add_all(link->arguments, strings_vector(flags));
   g_autoptr(GPtrArray) argv =
-      linker_command(pipeline->toolchain.tools[TOOL_LINKER], link->arguments,
-                     workspace_path(&pipeline->workspace, TEMPORARY_FOLDER "/relink"));
+      arguments_command(pipeline->toolchain.tools[TOOL_LINKER], link->arguments,
+                        workspace_path(&pipeline->workspace, TEMPORARY_FOLDER "/relink"));
   struct command command = {
       .argv = strings_vector(argv), .directory = link->directory, .log = pipeline->log, .errors = errors};
   if (command_run(&command).status == 0) {
+    build_id_restamp(link->output, pipeline->workspace.root, UNIT_SECTION);
     stage_keep(pipeline, stage, target, link->output);
     return;
   }

@@ -4,7 +4,14 @@
 #include "elf/binary.h"
 #include "pipeline/pipeline.h"
 
-// What every ThinLTO link of a target gets.
+// The address map is not loaded and changes no code. Its entry counts are proof, and its block frequencies
+// tell the recorder where counters cost least.
+#define ANALYSIS_MAP_OPTION "-pgo-analysis-map=func-entry-count,bb-freq"
+
+// The link of a target in the optimized build, with the flags that every later link of it gets.
+struct link_record *relink_record(struct pipeline *pipeline, guint target);
+
+// What every LTO link of a target gets.
 GPtrArray *lto_link_flags(const struct pipeline *pipeline);
 
 // Links one target into its place in `stage`. The linker's error output goes to `errors` if that is above 0.

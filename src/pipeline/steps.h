@@ -1,4 +1,4 @@
-// The steps, in the order they run.
+// The steps, in the order they run. A run takes those that its stages need.
 #pragma once
 
 #include "pipeline/pipeline.h"
@@ -6,21 +6,37 @@
 // baseline.c
 extern const struct step baseline_step;
 
-// pgo_steps.c
-extern const struct step instrumented_step, training_step, pgo_step;
-extern const struct step cs_instrumented_step, cs_training_step, cspgo_step;
+// profile_steps.c: the counts come from a training, from an import or from stored profiles.
+extern const struct step instrumented_step, training_step, import_step, stored_step;
+extern const struct step cs_instrumented_step, cs_training_step, cs_import_step;
 
-// The flags that apply the context-sensitive profile in a link.
+// pgo_steps.c
+extern const struct step pgo_step, cspgo_step;
+
+// Runs the optimized build with more flags, and keeps the targets' links. Either list may be NULL.
+void pgo_build(struct pipeline *pipeline, const char *const *compile_flags, const char *const *link_flags);
+
+// The flags with which the stage that is laid out was linked again, if it was.
 GPtrArray *cs_profile_flags(struct pipeline *pipeline);
 
-// propeller_steps.c
-extern const struct step record_step, propeller_step;
+// layout_steps.c: a layout is made from branches, or a stored one is fitted to the code.
+extern const struct step record_step, layout_step, fit_step;
 
-// choice.c: the check finds the last stage that passes, and the benchmark the one that ships.
+// Of a target's layout, as the compiler and the linker get it. The files are missing if it has none.
+const char *layout_file(struct pipeline *pipeline, guint target, const char *name);
+
+// propeller_step.c
+extern const struct step propeller_step;
+
+// bolt_steps.c
+extern const struct step bolt_training_step, bolt_step;
+
+// Stops the program if BOLT is missing.
+char *bolt_find(void);
+char *bolt_tool(const struct pipeline *pipeline, const char *name);
+
+// choice.c: the check finds the stages that pass, and the benchmark the one that ships.
 extern const struct step check_step, benchmark_step;
 
 // Runs the check on the stage that the benchmark chose, if that is another, and returns the one to ship.
 enum stage choose_stage(struct pipeline *pipeline);
-
-// Below the scratch folder. All of it is delivered.
-#define PROFILES_FOLDER "profiles"

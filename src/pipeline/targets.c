@@ -184,6 +184,13 @@ static void add_target(struct pipeline *pipeline, GHashTable *places, json_t *fo
   add_libraries(pipeline, places, found, path, link);
 }
 
+// In its place libtool leaves a script, which starts the program from a folder beside it.
+static char *past_libtool(const char *path) {
+  g_autofree char *folder = g_path_get_dirname(path);
+  g_autofree char *program = path_join(folder, ".libs", path_name(path));
+  return path_resolve(path_exists(program) && file_starts_with(path, "#!") ? program : path);
+}
+
 static void free_list(void *list) {
   g_ptr_array_unref(list);
 }
@@ -193,7 +200,7 @@ json_t *targets_discover(struct pipeline *pipeline) {
   folder_walk(pipeline->workspace.tree, survey_file, &(struct survey){pipeline, places});
   json_t *found = json_pack("{s:[],s:[]}", "targets", "carried");
   for (char **argument = pipeline->options->binaries; *argument; argument++) {
-    g_autofree char *written = binary_path_in_tree(pipeline, *argument), *path = path_resolve(written);
+    g_autofree char *written = binary_path_in_tree(pipeline, *argument), *path = past_libtool(written);
     if (!path_exists(path) || !path_within(path, pipeline->workspace.tree))
       fail_missing(pipeline, *argument, places);
     g_autoptr(binary_t) binary = binary_open(path);

@@ -4,33 +4,40 @@
 #include "base/strings.h"
 #include "elf/binary.h"
 #include "pgo/counters.h"
+#include "pgo/gcov.h"
 #include "pipeline/targets.h"
 #include "pipeline/workload.h"
 
-GPtrArray *training_link_flags(struct pipeline *pipeline) {
-  GPtrArray *flags = counters_prepare(pipeline->toolchain.compiler, workspace_counters(&pipeline->workspace),
-                                      workspace_path(&pipeline->workspace, "save-counts.o"), pipeline->log);
-  strings_add(flags, pipeline->toolchain.tools[TOOL_PROFILE_RUNTIME]);
+GPtrArray *training_link_flags(struct pipeline *pipeline, enum stage stage) {
+  const char *folder = pipeline->options->exported == stage ? NULL : workspace_counters(&pipeline->workspace);
+  GPtrArray *flags = counters_prepare(pipeline->toolchain.compiler, folder,
+                                      in_work(pipeline, "save-counts.o"), pipeline->log);
+  strings_add(flags, tool_path(pipeline, TOOL_PROFILE_RUNTIME));
   return flags;
 }
 
-void merge_profiles(struct pipeline *pipeline, const char *const *arguments) {
-  g_autoptr(GPtrArray) command = strings_of(pipeline->toolchain.tools[TOOL_PROFDATA], "merge");
-  strings_add_all(command, arguments);
-  command_require(&(struct command){.argv = strings_vector(command), .log = pipeline->log},
-                  "merging the profile", "Check that the disk has room, and run turboprop again.");
+const char *training_reset_counts(struct pipeline *pipeline) {
+  const char *folder = workspace_counters(&pipeline->workspace);
+  g_autoptr(GPtrArray) earlier = folder_list(folder);
+  for (guint i = 0; i < earlier->len; i++)
+    path_remove(earlier->pdata[i]);
+  return folder;
+}
+
+static void require_few_lost(struct pipeline *pipeline, struct workload training,
+                             const struct raw_profiles *raw) {
+  if (raw->lost <= raw->saved)
+    return;
+  g_autofree char *cause =
+      g_strdup_printf("%u of the training's processes did not save their counts, and only %u "
+                      "did: they were killed by SIGKILL, crashed, or are still running",
+                      raw->lost, raw->saved);
+  workload_fail(pipeline, training, cause,
+                "Have the training stop them with SIGTERM and wait for them to end.");
 }
 
 static void require_counts_of_targets(struct pipeline *pipeline, struct workload training,
                                       const GPtrArray *binaries, const struct raw_profiles *raw) {
-  if (raw->lost > raw->saved) {
-    g_autofree char *cause = g_strdup_printf("%u of the training's processes did not save their counts, and "
-                                             "only %u did: they were killed by SIGKILL, "
-                                             "crashed, or are still running",
-                                             raw->lost, raw->saved);
-    workload_fail(pipeline, training, cause,
-                  "Have the training stop them with SIGTERM and wait for them to end.");
-  }
   g_autoptr(GPtrArray) ids = strings_new();
   for (guint i = 0; i < binaries->len; i++)
     g_ptr_array_add(ids, build_id_of(binaries->pdata[i]));
@@ -54,20 +61,25 @@ static void require_counts_of_targets(struct pipeline *pipeline, struct workload
   }
 }
 
-json_t *train(struct pipeline *pipeline, const char *stage, const char *profile) {
-  const char *folder = workspace_counters(&pipeline->workspace);
-  g_autoptr(GPtrArray) earlier = folder_list(folder);
-  for (guint i = 0; i < earlier->len; i++)
-    path_remove(earlier->pdata[i]);
-
+// GCC's files do not say which binary wrote them, so those are watched as they start.
+json_t *train(struct pipeline *pipeline, const char *stage, GArray *counts) {
+  const char *folder = training_reset_counts(pipeline);
   struct workload training = {"--train", pipeline->options->train};
   g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage);
-  workload_require(pipeline, training, binaries);
-  struct raw_profiles raw = raw_profiles_find(pipeline->toolchain.tools[TOOL_PROFDATA], folder);
-  require_counts_of_targets(pipeline, training, binaries, &raw);
-  g_autoptr(GPtrArray) arguments = strings_of("--text", "-o", profile);
-  strings_add_all(arguments, strings_vector(raw.files));
-  merge_profiles(pipeline, strings_vector(arguments));
+  bool is_gcc = pipeline->toolchain.is_gcc;
+  int status = (is_gcc ? workload_run_witnessed(pipeline, training, stage)
+                       : workload_run(pipeline, training, binaries))
+                   .status;
+  if (status != 0)
+    workload_fail_status(pipeline, training, status);
+  struct raw_profiles raw = raw_profiles_find(tool_path(pipeline, TOOL_MERGER), folder);
+  require_few_lost(pipeline, training, &raw);
+  if (is_gcc)
+    weighted_paths_add(counts, folder, 1);
+  else
+    require_counts_of_targets(pipeline, training, binaries, &raw);
+  for (guint i = 0; i < raw.files->len; i++)
+    weighted_paths_add(counts, raw.files->pdata[i], 1);
 
   g_autoptr(GString) proof = g_string_new(NULL);
   g_string_append_printf(proof, "counts were saved %u time(s), all by this stage's binaries", raw.saved);

@@ -1,13 +1,14 @@
-// Training an instrumented stage, and merging what it counted.
+// Training an instrumented stage.
 #pragma once
 
 #include "pipeline/pipeline.h"
 
-// The linker's arguments that make a binary save its counts.
-GPtrArray *training_link_flags(struct pipeline *pipeline);
+// The linker's arguments that make a binary save its counts for `stage`.
+GPtrArray *training_link_flags(struct pipeline *pipeline, enum stage stage);
 
-// Runs the training on `stage` and writes the counts to `profile`, in text form. Returns the step's result.
-json_t *train(struct pipeline *pipeline, const char *stage, const char *profile);
+// Empties the folder for counts, and returns it.
+const char *training_reset_counts(struct pipeline *pipeline);
 
-// `arguments` are those of `llvm-profdata merge`.
-void merge_profiles(struct pipeline *pipeline, const char *const *arguments);
+// Runs the training on the binaries of `stage`. Adds what it wrote to `counts`, an array of struct
+// weighted_path, and returns the step's result.
+json_t *train(struct pipeline *pipeline, const char *stage, GArray *counts);

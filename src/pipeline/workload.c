@@ -80,9 +80,10 @@ struct outcome workload_require(struct pipeline *pipeline, struct workload workl
   return outcome;
 }
 
-struct outcome workload_run_witnessed(struct pipeline *pipeline, struct workload workload, enum stage stage) {
+struct outcome workload_run_witnessed(struct pipeline *pipeline, struct workload workload,
+                                      const char *stage) {
   const char *folder = workspace_counters(&pipeline->workspace);
-  g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage_name(stage));
+  g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage);
   g_autoptr(recorder_t) witness = recorder_new(strings_vector(binaries), RECORD_STARTS, folder);
   struct outcome outcome = workload_run(pipeline, workload, recorder_stand_ins(witness));
   bool started = false;

@@ -18,7 +18,7 @@ struct outcome workload_require(struct pipeline *pipeline, struct workload workl
 
 // Runs the command on a stage's binaries, changed only to note that they start. Stops the program if the
 // command succeeds without having started any.
-struct outcome workload_run_witnessed(struct pipeline *pipeline, struct workload workload, enum stage stage);
+struct outcome workload_run_witnessed(struct pipeline *pipeline, struct workload workload, const char *stage);
 
 _Noreturn void workload_fail(struct pipeline *pipeline, struct workload workload, const char *cause,
                              const char *cure);

@@ -31,6 +31,9 @@ static char *summary(const json_t *report) {
   GString *text = g_string_new(NULL);
   size_t i = 0;
   const json_t *stage = NULL, *benchmark = json_object_get(report, "benchmark");
+  if (json_is_null(benchmark))
+    g_string_append_printf(text, "The %s stage ships. It was not timed; --bench does that.",
+                           json_string_at(report, "shipped"));
   json_array_foreach(json_object_get(report, "stages"), i, stage) {
     if (is_shipped(report, stage))
       append_verdict(text, report, stage);
@@ -44,9 +47,14 @@ static char *summary(const json_t *report) {
   json_array_foreach(json_object_get(report, "failed_check"), i, stage) {
     g_string_append_printf(text, "\nThe %s stage failed the check.", json_string_value(stage));
   }
-  g_string_append_printf(text,
-                         "\nRatios are of %s: the median of %.0f paired rounds, with its 95%% interval.",
-                         json_string_at(benchmark, "measure"), json_number_at(benchmark, "rounds"));
+  const char *name = NULL;
+  json_object_foreach (json_object_get(report, "left_out"), name, stage) {
+    g_string_append_printf(text, "\nThere is no %s stage: %s.", name, json_string_value(stage));
+  }
+  if (!json_is_null(benchmark))
+    g_string_append_printf(text,
+                           "\nRatios are of %s: the median of %.0f paired rounds, with its 95%% interval.",
+                           json_string_at(benchmark, "measure"), json_number_at(benchmark, "rounds"));
   if (json_is_true(json_object_get(benchmark, "is_training")))
     g_string_append(
         text, "\nThe benchmark is the training, which overstates the gain. Give --bench another workload.");
@@ -55,7 +63,12 @@ static char *summary(const json_t *report) {
 
 char *report_text(const json_t *report) {
   GString *text = g_string_new(NULL);
-  g_string_append_printf(text, "%-10s  %-35s  %s\n", "stage", "time against baseline", "time against pgo");
+  if (json_object_get(report, "fit")) {
+    g_autofree char *fit = report_fit(json_object_get(report, "fit"));
+    g_string_append(text, fit);
+  }
+  if (json_array_size(json_object_get(report, "stages")))
+    g_string_append_printf(text, "%-10s  %-35s  %s\n", "stage", "time against baseline", "time against pgo");
   size_t i = 0;
   const json_t *stage = NULL;
   json_array_foreach(json_object_get(report, "stages"), i, stage) {
@@ -100,9 +113,9 @@ char *report_html(const json_t *report) {
     append_markup(page, "<tr class='%s'><td>%s<td>%s<td>%s\n", is_shipped(report, row) ? "shipped" : "",
                   json_string_at(row, "name"), against_baseline, against_pgo);
   }
+  const char *command = json_string_at(json_object_get(report, "benchmark"), "command");
   append_markup(page, "</table>\n<p>Benchmark: <code>%s</code>\nCompiler: %s</p>\n",
-                json_string_at(json_object_get(report, "benchmark"), "command"),
-                json_string_at(report, "compiler"));
+                command ? command : "none", json_string_at(report, "compiler"));
   g_string_append(page, "<h2>Steps</h2>\n<table>\n<tr><th>Step<th>Seconds<th>Proof\n");
   json_array_foreach(json_object_get(report, "steps"), i, row) {
     const char *proof = json_string_at(row, "proof");

@@ -7,3 +7,6 @@ char *report_text(const json_t *report);
 
 // One page that needs no other file.
 char *report_html(const json_t *report);
+
+// How much of the stored profiles fits, from the report's `fit`.
+char *report_fit(const json_t *fit);

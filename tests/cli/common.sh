@@ -121,3 +121,8 @@ entries() {
     own && $1 == "b" && ($3 "") == address { sum += $4 }
     END { printf "%d\n", sum }' "$1"
 }
+
+# The sum of the counts of branches in one of GCC's files.
+gcov_total() {
+  gcov-dump -l "$1" | awk '/COUNTERS|FUNCTION/ { arcs = /arcs/; next } arcs { for (i = 3; i <= NF; i++) sum += $i } END { print sum }'
+}

@@ -27,7 +27,7 @@ kill -KILL "$victim"
 rm hang
 optimize 0 "${options[@]}"
 ran 'context-sensitive training'
-says 'PGO \+ ThinLTO build: kept'
+says 'PGO build: kept'
 if grep -qs '^State:.*sleeping' "/proc/$(cat sleeper)/status"; then fail 'the training outlived the run'; fi
 
 optimize 0 "${options[@]}"

@@ -9,6 +9,7 @@ wrapper() {
 #!/bin/bash
 real=$2
 [[ \$1 != -print-prog-name=ld.lld ]] || exec echo $top/linker
+[[ \$1 != -print-prog-name=llc ]] || exec echo $top/generator
 arguments=("\$@")
 has() { [[ " \${arguments[*]} " == *" \$1"* ]]; }
 drop() { for i in "\${!arguments[@]}"; do [[ \${arguments[i]} != "\$1"* ]] || unset 'arguments[i]'; done; }
@@ -21,10 +22,13 @@ END
 wrapper compiler "$(command -v "$CLANG")"
 wrapper linker "$("$CLANG" -print-prog-name=ld.lld)"
 
+wrapper generator "$("$CLANG" -print-prog-name=llc)"
+
 # sabotaged TOOL CODE PATTERN...
 sabotaged() {
   : >compiler.edit
   : >linker.edit
+  : >generator.edit
   echo "$2" >"$1.edit"
   shift 2
   rm -rf tmp/*
@@ -40,7 +44,7 @@ llvm-profdata-22 merge other-counts -o other.profdata
 
 sabotaged compiler 'drop -fprofile-generate' 'main.o was compiled without -fprofile-generate'
 sabotaged compiler 'drop -fprofile-use' 'without -fprofile-use'
-sabotaged compiler 'drop -flto' 'without -flto=thin'
+sabotaged compiler 'drop -flto' 'without -flto'
 sabotaged compiler 'drop -fcs-profile' 'without -fcs-profile-generate'
 sabotaged compiler "if has -fprofile-use; then add -w -fprofile-use=$top/other.profdata; fi" \
   'reached 0 of the 4 functions' 'a profile of another program'
@@ -49,12 +53,13 @@ sabotaged compiler 'if has -fprofile-use; then add -funique-internal-linkage-nam
 sabotaged linker 'drop --lto-basic-block-address-map' 'no address map'
 sabotaged linker 'drop --lto-cs-profile-generate' 'no counters' --lto-cs-profile-generate
 sabotaged linker 'drop --lto-cs-profile-file' 'context-sensitive profile reached 0 of'
-sabotaged linker 'drop --lto-basic-block-sections' 'block order that --lto-basic-block-sections asked for'
+sabotaged generator 'drop -basic-block-sections' 'block order that the list of basic-block-sections asked for'
+sabotaged linker 'drop --thinlto-cache-dir; drop --lto-basic-block-sections' 'block order that'
 # lld's own sort would find the same order for so small a program.
 sabotaged linker 'drop --symbol-ordering-file; add --call-graph-profile-sort=none' 'order that --symbol-ordering-file asked for'
 
 # The same link without the flag warms the cache, and lld's key does not tell the two apart.
-for flag in --lto-cs-profile-generate --lto-cs-profile-file --lto-basic-block-sections; do
+for flag in --lto-cs-profile-generate --lto-cs-profile-file; do
   rm -rf cache
   sabotaged linker "if has $flag; then
       add --thinlto-cache-dir=$top/cache

@@ -16,5 +16,5 @@ says '--binary is missing'
 
 exits 0 doctor --compiler "$CLANG"
 has stdout 'llvm-profdata +/' 'has all it needs'
-exits 1 doctor --compiler gcc
+exits 1 doctor --compiler true
 has stdout 'is not clang' 'apt-get install clang-22 lld-22 llvm-22 libclang-rt-22-dev'

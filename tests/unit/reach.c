@@ -15,15 +15,15 @@ TEST(a_renamed_static_function_is_a_miss) {
   assert_int_equal(reach.functions, 2);
   assert_int_equal(reach.reached_functions, 1);
   assert_true(reach.counts == 100 && reach.reached_counts == 30 && reach.only_static_missed);
-  assert_string_equal(reach.hottest_miss, "a.c;f");
-  g_free(reach.hottest_miss);
+  assert_string_equal(reach.misses[0].name, "a.c;f");
+  reach_clear(&reach);
 }
 
 TEST(hashes_are_found_in_mixed_output) {
   char profile[] = PROFILE;
   struct reach reach = reach_of_links(profile, "Hash: Count=411529215046068469771152921504606846999\t");
   assert_int_equal(reach.reached_functions, 2);
-  assert_null(reach.hottest_miss);
+  assert_null(reach.misses[0].name);
 }
 
 TEST(diagnostics_pass_through) {

@@ -2,7 +2,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/response_files.h"
 #include "base/strings.h"
+#include "pgo/gcov.h"
 #include "pgo/reach.h"
 #include "pipeline/stand_in/stand_in.h"
 
@@ -31,9 +33,10 @@ static bool is_source(const char *argument, const char *language) {
   if (!g_str_equal(language, "none"))
     return g_strv_contains(STRINGS("c", "c++", "c++-module", "objective-c", "objective-c++"), language);
   const char *suffix = strrchr(argument, '.');
-  return suffix && g_strv_contains(STRINGS(".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC",
-                                           ".CPP", ".ii", ".cppm", ".ixx", ".m", ".mm"),
-                                   suffix);
+  return suffix &&
+         g_strv_contains(STRINGS(".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC", ".CPP", ".ii",
+                                 ".cppm", ".ccm", ".cxxm", ".c++m", ".ixx", ".pcm", ".m", ".mm"),
+                         suffix);
 }
 
 // The path of a source goes into the names of its static functions, so it must not be the scratch path.
@@ -44,7 +47,20 @@ static void add_source(struct invocation *invocation, const struct build_plan *p
   g_ptr_array_add(invocation->arguments, stand_in_respell(plan, argument));
 }
 
-static struct invocation read_invocation(const struct build_plan *plan, char **arguments) {
+// GCC puts the paths of headers and of the object into the names that counts are found by.
+static void respell_for_gcc(const struct build_plan *plan, GPtrArray *arguments) {
+  const char *const *options = STRINGS("-o", "-I", "-isystem", "-iquote", "-idirafter", "-include");
+  for (guint i = 0; i < arguments->len; i++) {
+    const char *argument = arguments->pdata[i], *path = strchr(argument, '/');
+    g_autofree char *option = path ? g_strndup(argument, (size_t)(path - argument)) : NULL;
+    if (!option || !g_strv_contains(options, *option || !i ? option : arguments->pdata[i - 1]))
+      continue;
+    g_autofree char *respelled = stand_in_respell(plan, path), *given = arguments->pdata[i];
+    arguments->pdata[i] = g_strconcat(option, respelled, NULL);
+  }
+}
+
+static struct invocation read_invocation(const struct build_plan *plan, const char *const *arguments) {
   struct invocation invocation = {.arguments = strings_new(), .sources = strings_new(), .makes_code = true};
   const char *language = "none", *output = ".";
   for (; *arguments; arguments++) {
@@ -63,64 +79,118 @@ static struct invocation read_invocation(const struct build_plan *plan, char **a
       invocation.level = argument + 2;
     else if (g_str_equal(argument, "-o") && value)
       output = value;
-    else if (g_strv_contains(STRINGS("-E", "-S", "-M", "-MM", "-fsyntax-only"), argument))
+    else if (g_strv_contains(STRINGS("-E", "-S", "-M", "-MM", "-fsyntax-only", "--precompile"), argument))
       invocation.makes_code = false;
   }
-  if (invocation.sources->len && invocation.makes_code)
+  if (invocation.sources->len && invocation.makes_code) {
     stand_in_protect_source(plan, output);
+    if (plan->toolchain.is_gcc)
+      respell_for_gcc(plan, invocation.arguments);
+  }
   return invocation;
 }
 
-// Runs the compiler, keeps its evidence that it applied the profile, and passes on all else that it says.
-static int compile_with_evidence(const struct build_plan *plan, const char *const *argv, const char *unit) {
+// Runs clang, and passes on all that it says but for its evidence that it applied the profile.
+static int run_clang_for_evidence(GPtrArray *command, GString *accepted) {
   int errors = capture_open();
-  int status = command_run(&(struct command){.argv = argv, .errors = errors}).status;
+  int status = command_run(&(struct command){.argv = strings_vector(command), .errors = errors}).status;
   g_autofree char *output = capture_finish(errors);
-  g_autoptr(GString) accepted = g_string_new(NULL);
   g_autoptr(GString) diagnostics = g_string_new(NULL);
   reach_split_output(output, accepted, diagnostics);
   fputs(diagnostics->str, stderr);
+  return status;
+}
+
+static void *read_to_end(void *descriptor) {
+  GString *text = g_string_new(NULL);
+  char buffer[BUFSIZ];
+  for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(*(int *)descriptor, buffer, sizeof buffer))) > 0;)
+    g_string_append_len(text, buffer, size);
+  return g_string_free(text, FALSE);
+}
+
+// A dump to a file would keep only the last of several sources, so it goes through a pipe.
+static int run_gcc_for_evidence(GPtrArray *command, GString *accepted) {
+  int ends[2];
+  if (pipe(ends) != 0)
+    fatal_errno("cannot capture a command's output");
+  strings_addf(command, GCOV_DUMP_OPTION "/dev/fd/%d", ends[1]);
+
+  GThread *reader = g_thread_new("dump", read_to_end, &ends[0]);
+  int status = command_run(&(struct command){.argv = strings_vector(command)}).status;
+  close(ends[1]);
+  g_autofree char *dump = g_thread_join(reader);
+  gcov_list_accepted(dump, accepted);
+  return status;
+}
+
+static int compile_with_evidence(const struct build_plan *plan, GPtrArray *command, const char *unit) {
+  g_autoptr(GString) accepted = g_string_new(NULL);
+  int status = (plan->toolchain.is_gcc ? run_gcc_for_evidence : run_clang_for_evidence)(command, accepted);
   g_autofree char *path = g_strdup_printf("%s/" ACCEPTED_FOLDER "/%s-%d", plan->work, unit, getpid());
   file_write(path, accepted->str, (gssize)accepted->len);
   return status;
 }
 
-static void add_own_flags(GPtrArray *command, const struct build_plan *plan, const char *name) {
-  strings_add(command, "-fuse-ld=lld");
-  strings_addf(command, "--ld-path=%s/" STAND_INS_FOLDER "/" LINKER_STAND_IN, plan->work);
-  strings_addf(command, "-ffile-prefix-map=%s=.", plan->tree);
+// `mark` is NULL for a command that gets none.
+static void add_clang_flags(GPtrArray *arguments, const struct build_plan *plan, const char *name,
+                            const char *mark) {
+  strings_add(arguments, "-fuse-ld=lld");
+  strings_addf(arguments, "--ld-path=%s/" STAND_INS_FOLDER "/" LINKER_STAND_IN, plan->work);
   // A project that asks for gcc may pass options that only gcc knows.
   if (strstr(name, "gcc") || (strstr(name, "g++") && !strstr(name, "clang")))
-    strings_add(command, "-Wno-error=unknown-warning-option", "-Wno-error=ignored-optimization-argument");
+    strings_add(arguments, "-Wno-error=unknown-warning-option", "-Wno-error=ignored-optimization-argument");
+  if (mark)
+    strings_add(arguments, "-Xclang", "-record-command-line", "-Xclang", mark);
 }
 
-int stand_in_compile(const struct build_plan *plan, const char *name, char **arguments) {
-  struct invocation invocation = read_invocation(plan, arguments);
-  g_autoptr(GPtrArray) own_arguments = invocation.arguments;
+// The debug information would otherwise have our flags, with the scratch path in them.
+static void add_gcc_flags(GPtrArray *arguments, const struct build_plan *plan, const char *unit,
+                          const char *mark) {
+  strings_add(arguments, "-fuse-ld=bfd", "-gno-record-gcc-switches");
+  strings_addf(arguments, "-B%s/" STAND_INS_FOLDER "/", plan->work);
+  strings_addf(arguments, "-frandom-seed=%s", mark ? mark : unit);
+  if (mark)
+    strings_add(arguments, "-frecord-gcc-switches");
+}
+
+int stand_in_compile(const struct build_plan *plan, const char *name, char **words) {
+  g_autoptr(GPtrArray) given = strings_new();
+  arguments_expand(given, (const char *const *)words, NULL);
+  struct invocation invocation = read_invocation(plan, strings_vector(given));
+  g_autoptr(GPtrArray) arguments = invocation.arguments;
   g_autoptr(GPtrArray) sources = invocation.sources;
   g_autofree char *joined = strings_quote(strings_vector(sources));
   g_autofree char *unit = text_digest(joined), *wanted_file = path_join(plan->work, WANTED_FOLDER, unit);
-  bool compiles = sources->len && invocation.makes_code;
+  bool compiles = sources->len && invocation.makes_code, is_cxx = strstr(name, "++");
   bool wanted = compiles && plan->kind != BUILD_BASELINE && path_exists(wanted_file);
+  g_autofree char *mark =
+      compiles && !wanted
+          ? g_strdup_printf(UNIT_MARK "%s:%s", invocation.level ? invocation.level : "0", unit)
+          : NULL;
 
-  g_autoptr(GPtrArray) command =
-      strings_of(plan->compiler, strstr(name, "++") ? "--driver-mode=g++" : "--driver-mode=gcc");
-  if (wanted && !invocation.level)
-    strings_add(command, "-O2");
-  strings_add_all(command, strings_vector(own_arguments));
   // Ours come last, so they win.
-  strings_add(command, "--start-no-unused-arguments");
-  add_own_flags(command, plan, name);
-  if (wanted)
-    strings_add_all(command, strings_vector(plan->compile_flags));
-  if (compiles && !wanted) {
-    strings_add(command, "-Xclang", "-record-command-line", "-Xclang");
-    strings_addf(command, UNIT_MARK "%s:%s", invocation.level ? invocation.level : "0", unit);
+  bool is_gcc = plan->toolchain.is_gcc;
+  if (is_gcc) {
+    add_gcc_flags(arguments, plan, unit, mark);
+  } else {
+    g_ptr_array_insert(arguments, 0, g_strdup(is_cxx ? "--driver-mode=g++" : "--driver-mode=gcc"));
+    strings_add(arguments, "--start-no-unused-arguments");
+    add_clang_flags(arguments, plan, name, mark);
   }
-  strings_add(command, "--end-no-unused-arguments");
+  strings_addf(arguments, "-ffile-prefix-map=%s=.", plan->tree);
+  // A precompiled header did not get the level that is added here.
+  if (wanted && !invocation.level)
+    strings_add_all(arguments, is_gcc ? STRINGS("-O2") : STRINGS("-O2", "-Xclang", "-fno-validate-pch"));
+  if (wanted)
+    strings_add_all(arguments, strings_vector(plan->compile_flags));
+  if (!is_gcc)
+    strings_add(arguments, "--end-no-unused-arguments");
 
+  g_autofree char *spill = g_strdup_printf("%s/" TEMPORARY_FOLDER "/compile-%d", plan->work, getpid());
+  g_autoptr(GPtrArray) command = arguments_command(
+      is_gcc && is_cxx ? plan->toolchain.tools[TOOL_CXX] : plan->toolchain.compiler, arguments, spill);
   if (wanted && plan->kind == BUILD_OPTIMIZED)
-    return compile_with_evidence(plan, strings_vector(command), unit);
-  execv(plan->compiler, (char *const *)command->pdata);
-  fatal_errno("cannot run %s", plan->compiler);
+    return compile_with_evidence(plan, command, unit);
+  stand_in_become(strings_vector(command));
 }

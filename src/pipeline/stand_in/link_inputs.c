@@ -10,37 +10,81 @@
 
 #define BITCODE_MAGIC "BC\xc0\xde"
 
-static bool holds_text(const char *bytes, size_t size, const char *text) {
-  return bytes && memmem(bytes, size, text, strlen(text)) != NULL;
+enum { UNIT_ID_DIGITS = 16, MAX_LEVEL_LENGTH = 4 };
+
+static bool holds_text(struct cursor bytes, const char *text) {
+  return memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
 }
 
-// Says what an object lacks, or NULL. One that no compiler signed, such as assembly, is right as it is.
-static const char *what_it_lacks(enum build_kind kind, Elf *object) {
+// Returns whether there was any.
+static bool add_marks(GPtrArray *units, struct cursor bytes) {
+  guint before = units->len;
+  const uint8_t *end = bytes.data + bytes.size;
+  for (const uint8_t *next = bytes.data;
+       (next = memmem(next, (size_t)(end - next), UNIT_MARK, strlen(UNIT_MARK)));) {
+    next += strlen(UNIT_MARK);
+    g_autofree char *mark =
+        g_strndup((const char *)next, MIN((size_t)(end - next), MAX_LEVEL_LENGTH + 1 + UNIT_ID_DIGITS));
+    char *colon = strchr(mark, ':');
+    if (colon && strspn(colon + 1, "0123456789abcdef") >= UNIT_ID_DIGITS)
+      strings_addf(units, "%.*s", (int)(colon - mark) + 1 + UNIT_ID_DIGITS, mark);
+  }
+  return units->len > before;
+}
+
+static char *voucher_path(const struct build_plan *plan, struct cursor bytes) {
+  g_autofree char *digest = bytes_digest(bytes.data, bytes.size);
+  return path_join(plan->work, PARTIAL_FOLDER, digest);
+}
+
+void link_inputs_vouch_for(const struct build_plan *plan, const char *path) {
   size_t size = 0;
-  const char *bytes = elf_rawfile(object, &size);
-  bool bitcode =
-      bytes && size > strlen(BITCODE_MAGIC) && memcmp(bytes, BITCODE_MAGIC, strlen(BITCODE_MAGIC)) == 0;
-  if (!bitcode && !elf_find_section(object, ".comment"))
-    return NULL;
-  if (holds_text(bytes, size, UNIT_MARK))
-    return NULL;
-  if (kind == BUILD_BASELINE)
+  g_autofree char *bytes = file_read(path, &size);
+  g_autofree char *voucher =
+      voucher_path(plan, (struct cursor){.data = (const uint8_t *)bytes, .size = size});
+  file_write(voucher, "", 0);
+}
+
+// Says what a compiled object without a mark lacks, or NULL.
+static const char *what_it_lacks(const struct build_plan *plan, struct cursor bytes, bool is_bitcode) {
+  if (plan->kind == BUILD_BASELINE)
     return "the stand-in";
-  bool counts = holds_text(bytes, size, "__llvm_profile_raw_version");
-  if (kind == BUILD_INSTRUMENTED)
+  if (plan->toolchain.is_gcc)
+    return plan->kind == BUILD_OPTIMIZED && plan->uses_lto && !holds_text(bytes, ".gnu.lto_") ? "-flto"
+                                                                                              : NULL;
+  bool counts = holds_text(bytes, "__llvm_profile_raw_version");
+  if (plan->kind == BUILD_INSTRUMENTED)
     return counts ? NULL : "-fprofile-generate";
-  if (!bitcode)
-    return "-flto=thin";
-  if (!holds_text(bytes, size, "ProfileSummary"))
+  if (!plan->uses_lto)
+    return NULL;
+  if (!is_bitcode)
+    return "-flto";
+  if (!holds_text(bytes, "ProfileSummary"))
     return "-fprofile-use";
   return counts ? NULL : "-fcs-profile-generate";
 }
 
+static bool is_of_project(const struct build_plan *plan, const char *path) {
+  g_autofree char *temporary = path_join(plan->work, TEMPORARY_FOLDER);
+  return path_within(path, plan->tree) || path_within(path, temporary) ||
+         (path_within(path, plan->source) && !path_within(path, plan->work));
+}
+
+// An object that no compiler signed, such as assembly, is right as it is.
 static void examine(struct link_inputs *inputs, const struct build_plan *plan, Elf *object,
                     const char *name) {
-  const char *lack = what_it_lacks(plan->kind, object);
-  const char *in_tree = path_within(name, plan->tree);
-  if (lack)
+  struct cursor bytes = {0};
+  bytes.data = (const uint8_t *)elf_rawfile(object, &bytes.size);
+  if (!bytes.data || bytes.size < strlen(BITCODE_MAGIC))
+    return;
+  bool is_bitcode = memcmp(bytes.data, BITCODE_MAGIC, strlen(BITCODE_MAGIC)) == 0;
+  inputs->has_outside_bitcode |= is_bitcode && !path_within(name, plan->work);
+  if (add_marks(inputs->units, bytes) || !is_of_project(plan, name) ||
+      (!is_bitcode && !elf_find_section(object, ".comment")))
+    return;
+  const char *lack = what_it_lacks(plan, bytes, is_bitcode), *in_tree = path_within(name, plan->tree);
+  g_autofree char *voucher = lack ? voucher_path(plan, bytes) : NULL;
+  if (lack && !path_exists(voucher))
     strings_add(inputs->strangers, in_tree ? in_tree : name, lack);
 }
 
@@ -64,43 +108,56 @@ static void examine_file(struct link_inputs *inputs, const struct build_plan *pl
   close(descriptor);
 }
 
-static bool is_of_project(const struct build_plan *plan, const char *path) {
-  g_autofree char *temporary = path_join(plan->work, TEMPORARY_FOLDER);
-  return path_within(path, plan->tree) || path_within(path, temporary) ||
-         (path_within(path, plan->source) && !path_within(path, plan->work));
-}
-
-// Splits "FILE" or "ARCHIVE(MEMBER)". NULL if the line is neither.
-static char *traced_file(const char *line, const char **member) {
-  *member = "";
+// lld writes "ARCHIVE(MEMBER)", and GNU ld "(ARCHIVE)MEMBER". Returns the file, or NULL for any other line.
+static char *traced_file(const char *line, char **member) {
   if (g_file_test(line, G_FILE_TEST_IS_REGULAR))
     return path_resolve(line);
-  for (*member = strchr(line, '('); *member; *member = strchr(*member + 1, '(')) {
-    g_autofree char *archive = g_strndup(line, (size_t)(*member - line));
-    if (g_file_test(archive, G_FILE_TEST_IS_REGULAR))
+  bool is_gnu = *line == '(';
+  for (const char *end = line; (end = strchr(end + 1, is_gnu ? ')' : '('));) {
+    g_autofree char *archive = g_strndup(line + is_gnu, (size_t)(end - line - is_gnu));
+    if (end[1] && g_file_test(archive, G_FILE_TEST_IS_REGULAR)) {
+      *member = g_strndup(end + 1, strlen(end + 1) - !is_gnu);
       return path_resolve(archive);
+    }
   }
   return NULL;
 }
 
-struct link_inputs link_inputs_read(const struct build_plan *plan, char *trace) {
-  struct link_inputs inputs = {strings_new(), strings_new(), strings_new()};
-  g_autoptr(GHashTable) seen = string_set_new();
-  g_autoptr(GHashTable) loaded = string_set_new();
-  for (const char *line, *member = NULL; (line = take_line(&trace));) {
-    g_autofree char *path = traced_file(line, &member);
-    if (!path)
+static void add_file(GPtrArray *files, GHashTable *seen, const char *path) {
+  if (g_hash_table_add(seen, g_strdup(path)))
+    strings_add(files, path);
+}
+
+// The files that the trace names. `loaded` gets those, and the members.
+static GPtrArray *traced_files(char *trace, GHashTable *loaded) {
+  GPtrArray *files = strings_new();
+  for (const char *line; (line = take_line(&trace));) {
+    g_autofree char *member = NULL, *path = *line ? traced_file(line, &member) : NULL;
+    if (path)
+      add_file(files, loaded, path);
+    else if (!g_str_has_suffix(line, ".o")) // GCC has removed its own by now
       puts(line);
-    if (!path || !is_of_project(plan, path))
+    if (!member)
       continue;
-    g_hash_table_add(loaded, g_strconcat(path, member, NULL));
-    if (g_hash_table_add(seen, g_strdup(path))) {
-      g_autoptr(binary_t) library = binary_try_open(path);
-      strings_add(library ? inputs.libraries : inputs.files, path);
-    }
+    g_hash_table_add(loaded, g_strdup_printf("%s(%s)", path, member));
+    g_autofree char *folder = g_path_get_dirname(path), *outside = g_canonicalize_filename(member, folder);
+    if (file_starts_with(path, "!<thin>") && path_exists(outside))
+      add_file(files, loaded, outside);
   }
-  for (guint i = 0; i < inputs.files->len; i++)
-    examine_file(&inputs, plan, inputs.files->pdata[i], loaded);
+  return files;
+}
+
+struct link_inputs link_inputs_read(const struct build_plan *plan, char *trace) {
+  struct link_inputs inputs = {strings_new(), strings_new(), strings_new(), strings_new(), false};
+  g_autoptr(GHashTable) loaded = string_set_new();
+  g_autoptr(GPtrArray) files = traced_files(trace, loaded);
+  for (const char *const *path = strings_vector(files); *path; path++) {
+    g_autoptr(binary_t) library = binary_try_open(*path);
+    if (!library)
+      examine_file(&inputs, plan, *path, loaded);
+    if (is_of_project(plan, *path))
+      strings_add(library ? inputs.libraries : inputs.files, *path);
+  }
   return inputs;
 }
 
@@ -108,4 +165,5 @@ void link_inputs_clear(struct link_inputs *inputs) {
   g_ptr_array_unref(inputs->files);
   g_ptr_array_unref(inputs->libraries);
   g_ptr_array_unref(inputs->strangers);
+  g_ptr_array_unref(inputs->units);
 }

@@ -9,15 +9,13 @@
 
 #define RECORD_NAME "link.json"
 
-enum { MAX_COMMAND_BYTES = 64 << 10 };
-
 void link_record_write(const struct link_record *record) {
   json_auto_t *json =
-      json_pack("{s:o,s:o,s:I,s:o,s:o,s:o,s:o,s:o}", "directory", json_bytes(record->directory), "output",
-                json_bytes(record->output), "size", (json_int_t)record->size, "arguments",
-                json_bytes_list(record->arguments), "units", json_bytes_list(record->units), "libraries",
-                json_bytes_list(record->libraries), "strangers", json_bytes_list(record->strangers), "kept",
-                json_bytes_list(record->kept));
+      json_pack("{s:o,s:o,s:I,s:b,s:o,s:o,s:o,s:o,s:o}", "directory", json_bytes(record->directory), "output",
+                json_bytes(record->output), "size", (json_int_t)record->size, "has_outside_bitcode",
+                record->has_outside_bitcode, "arguments", json_bytes_list(record->arguments), "units",
+                json_bytes_list(record->units), "libraries", json_bytes_list(record->libraries), "strangers",
+                json_bytes_list(record->strangers), "kept", json_bytes_list(record->kept));
   g_autofree char *path = path_join(record->folder, RECORD_NAME);
   json_write(path, json);
 }
@@ -28,15 +26,17 @@ struct link_record *link_record_read(const char *work, const char *build_id) {
     return NULL;
   json_auto_t *json = json_read(path);
   struct link_record *record = g_new(struct link_record, 1);
-  *record = (struct link_record){.folder = g_path_get_dirname(path),
-                                 .directory = json_bytes_value(json_object_get(json, "directory")),
-                                 .output = json_bytes_value(json_object_get(json, "output")),
-                                 .size = json_integer_value(json_object_get(json, "size")),
-                                 .arguments = json_bytes_list_value(json_object_get(json, "arguments")),
-                                 .units = json_bytes_list_value(json_object_get(json, "units")),
-                                 .libraries = json_bytes_list_value(json_object_get(json, "libraries")),
-                                 .strangers = json_bytes_list_value(json_object_get(json, "strangers")),
-                                 .kept = json_bytes_list_value(json_object_get(json, "kept"))};
+  *record =
+      (struct link_record){.folder = g_path_get_dirname(path),
+                           .directory = json_bytes_value(json_object_get(json, "directory")),
+                           .output = json_bytes_value(json_object_get(json, "output")),
+                           .size = json_integer_value(json_object_get(json, "size")),
+                           .has_outside_bitcode = json_is_true(json_object_get(json, "has_outside_bitcode")),
+                           .arguments = json_bytes_list_value(json_object_get(json, "arguments")),
+                           .units = json_bytes_list_value(json_object_get(json, "units")),
+                           .libraries = json_bytes_list_value(json_object_get(json, "libraries")),
+                           .strangers = json_bytes_list_value(json_object_get(json, "strangers")),
+                           .kept = json_bytes_list_value(json_object_get(json, "kept"))};
   return record;
 }
 
@@ -75,22 +75,4 @@ void link_record_restore_inputs(const struct link_record *record) {
       file_copy(copy, input);
     }
   }
-}
-
-GPtrArray *linker_command(const char *linker, const GPtrArray *arguments, const char *spill) {
-  GPtrArray *command = strings_of(linker);
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (guint i = 0; i < arguments->len; i++) {
-    g_string_append_c(text, '"');
-    for (const char *next = arguments->pdata[i]; *next; next++)
-      g_string_append_printf(text, strchr("\"\\", *next) ? "\\%c" : "%c", *next);
-    g_string_append(text, "\"\n");
-  }
-  if (text->len <= MAX_COMMAND_BYTES) {
-    strings_add_all(command, strings_vector(arguments));
-  } else {
-    file_write(spill, text->str, (gssize)text->len);
-    strings_addf(command, "@%s", spill);
-  }
-  return command;
 }

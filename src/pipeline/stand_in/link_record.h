@@ -9,6 +9,7 @@ struct link_record {
   char *folder;
   char *directory, *output;
   gint64 size;
+  gboolean has_outside_bitcode;
   GPtrArray *arguments;             // without the flags of any stage
   GPtrArray *units;                 // the marks in the output, without UNIT_MARK
   GPtrArray *libraries, *strangers; // as in struct link_inputs
@@ -27,6 +28,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(link_record_t, link_record_free)
 // Copies the kept inputs aside, and later puts back those that the build or the training removed or changed.
 void link_record_keep_inputs(const struct link_record *record);
 void link_record_restore_inputs(const struct link_record *record);
-
-// The command for lld with these arguments. Long ones go through the response file at `spill`.
-GPtrArray *linker_command(const char *linker, const GPtrArray *arguments, const char *spill);

@@ -1,24 +1,19 @@
-// The stand-in for the linker. It sees the link as lld does, while the driver's temporary objects still
-// exist.
+// The stand-in for the linker. It sees the link as the real one does, while the driver's temporary objects
+// still exist.
 #include "base/files.h"
 #include "base/process.h"
+#include "base/response_files.h"
 #include "base/strings.h"
 #include "elf/binary.h"
+#include "elf/build_id.h"
+#include "elf/search_path.h"
 #include "pipeline/stand_in/link_inputs.h"
 #include "pipeline/stand_in/link_record.h"
 
 #include <unistd.h>
 
-static void add_expanded(GPtrArray *arguments, char **words) {
-  for (; *words; words++) {
-    g_autofree char *text = **words == '@' && path_exists(*words + 1) ? file_read(*words + 1, NULL) : NULL;
-    g_auto(GStrv) inner = NULL;
-    if (text && g_shell_parse_argv(text, NULL, &inner, NULL))
-      add_expanded(arguments, inner);
-    else
-      strings_add(arguments, *words);
-  }
-}
+// Longer than most scratch paths.
+enum { NOMINAL_WORK_LENGTH = 128 };
 
 // The values of an option such as -L, which may be joined to it or follow it.
 static GPtrArray *values_of(const GPtrArray *arguments, const char *option) {
@@ -85,17 +80,30 @@ static void drop_profile_flags(GPtrArray *arguments) {
   }
 }
 
-static GPtrArray *units_of(const struct binary *binary) {
-  GPtrArray *units = strings_new();
-  struct cursor marks = section_bytes(elf_find_section(binary->elf, UNIT_SECTION));
-  while (cursor_left(&marks)) {
-    const char *next = (const char *)marks.data + marks.position;
-    g_autofree char *mark = g_strndup(next, strnlen(next, cursor_left(&marks)));
-    if (g_str_has_prefix(mark, UNIT_MARK))
-      strings_add(units, mark + strlen(UNIT_MARK));
-    cursor_take(&marks, strlen(mark) + 1);
-  }
-  return units;
+// The scratch path is later blanked in the search path. Slashes make up for its length, so that the result is
+// the same bytes in any scratch folder.
+static void add_search_path(const struct build_plan *plan, GPtrArray *arguments) {
+  g_autoptr(GPtrArray) search_paths = values_of(arguments, "-rpath");
+  size_t mentions = 0, length = MIN(strlen(plan->work), NOMINAL_WORK_LENGTH);
+  for (const char *const *entries = strings_vector(search_paths); *entries; entries++)
+    for (const char *next = *entries;
+         !g_str_has_prefix(*entries, "-link") && (next = strstr(next, plan->work)); next++)
+      mentions++;
+  if (!mentions && !uses_project_library(plan, arguments))
+    return;
+  g_autofree char *slashes = g_strnfill(1 + mentions * (NOMINAL_WORK_LENGTH - length), '/');
+  strings_add(arguments, "-rpath");
+  strings_addf(arguments, DELIVERED_LIBRARIES "%s", slashes);
+}
+
+// GNU ld looks only ahead for what an object needs, so those that we add go before the system's libraries.
+static void add_flags(const struct build_plan *plan, GPtrArray *arguments, const GPtrArray *flags) {
+  guint place = arguments->len;
+  for (guint i = 0; plan->toolchain.is_gcc && i < arguments->len && place == arguments->len; i++)
+    if (g_strv_contains(STRINGS("-lgcc", "-lgcc_s", "-lc"), arguments->pdata[i]))
+      place = i;
+  for (guint i = 0; i < flags->len; i++)
+    g_ptr_array_insert(arguments, (gint)(place + i), g_strdup(flags->pdata[i]));
 }
 
 // The traced inputs, and files that an option names, such as a version script.
@@ -120,17 +128,20 @@ static void write_record(const struct build_plan *plan, const struct binary *out
                          const struct link_inputs *inputs, bool is_target) {
   g_autofree char *folder = path_join(plan->work, LINKS_FOLDER, output->build_id),
                   *directory = path_resolve(".");
-  g_autoptr(GPtrArray) units = units_of(output);
+
   struct link_record record = {.folder = folder,
                                .directory = directory,
                                .output = output->path,
                                .size = (gint64)output->size,
                                .arguments = arguments,
-                               .units = units,
+                               .has_outside_bitcode = inputs->has_outside_bitcode,
+                               .units = inputs->units,
                                .libraries = inputs->libraries,
                                .strangers = inputs->strangers};
   g_autoptr(GPtrArray) kept =
-      is_target && plan->kind == BUILD_OPTIMIZED ? inputs_to_keep(plan, &record, inputs) : strings_new();
+      is_target && plan->kind == BUILD_OPTIMIZED && plan->uses_lto && !plan->toolchain.is_gcc
+          ? inputs_to_keep(plan, &record, inputs)
+          : strings_new();
   record.kept = kept;
   folder_create(folder);
   link_record_keep_inputs(&record);
@@ -140,39 +151,68 @@ static void write_record(const struct build_plan *plan, const struct binary *out
   link_record_write(&record);
 }
 
-int stand_in_link(const struct build_plan *plan, char **words) {
-  // GNU ld lets a version script name a symbol that is not there.
-  g_autoptr(GPtrArray) arguments = strings_of("--undefined-version");
-  add_expanded(arguments, words);
-  g_autofree char *output = respell_output(plan, arguments);
-  stand_in_protect_source(plan, output);
-  bool is_target = strings_contain(plan->targets, output);
-  if (plan->kind != BUILD_BASELINE)
-    drop_profile_flags(arguments);
-  if (is_target)
-    keep_symbols(arguments);
-  if (uses_project_library(plan, arguments))
-    strings_add(arguments, "-rpath", "$ORIGIN/../lib");
-  // The key of the ThinLTO cache covers neither the context-sensitive profile nor the layout.
-  strings_add(arguments, "--thinlto-cache-dir=");
-  if (!strings_contain(arguments, "-r"))
-    strings_add(arguments, "--build-id=sha1");
-
-  g_autoptr(GPtrArray) all = strings_from(strings_vector(arguments));
-  strings_add(all, "--trace");
-  strings_add_all(all, strings_vector(plan->link_flags));
-  if (is_target)
-    strings_add_all(all, strings_vector(plan->target_link_flags));
+static int run_linker(const struct build_plan *plan, const GPtrArray *arguments, struct link_inputs *inputs) {
   g_autofree char *spill = g_strdup_printf("%s/" TEMPORARY_FOLDER "/link-%d", plan->work, getpid());
-  g_autoptr(GPtrArray) command = linker_command(plan->linker, all, spill);
+  g_autoptr(GPtrArray) command = arguments_command(plan->toolchain.tools[TOOL_LINKER], arguments, spill);
+  // GNU ld lists the members of archives only when it is asked twice.
+  strings_add(command, "--trace", "--trace");
   int capture = capture_open();
   int status = command_run(&(struct command){.argv = strings_vector(command), .output = capture}).status;
   g_autofree char *trace = capture_finish(capture);
+  *inputs = link_inputs_read(plan, trace);
+  return status;
+}
 
-  struct link_inputs inputs = link_inputs_read(plan, trace);
+// Its output is machine code, so later links can neither count in it nor lay it out.
+static int link_partially(const struct build_plan *plan, GPtrArray *arguments, const char *output) {
+  struct link_inputs inputs;
+  int status = run_linker(plan, arguments, &inputs);
+  if (status == 0 && !inputs.strangers->len && path_exists(output))
+    link_inputs_vouch_for(plan, output);
+  link_inputs_clear(&inputs);
+  return status;
+}
+
+static int link_fully(const struct build_plan *plan, GPtrArray *arguments, const char *output) {
+  bool is_target = strings_contain(plan->targets, output);
+  if (is_target)
+    keep_symbols(arguments);
+  add_search_path(plan, arguments);
+  strings_add(arguments, "--build-id=sha1");
+  // GNU ld lets a version script name a symbol that is not there. The key of the ThinLTO cache covers neither
+  // the context-sensitive profile nor the layout.
+  if (!plan->toolchain.is_gcc) {
+    g_ptr_array_insert(arguments, 0, g_strdup("--undefined-version"));
+    strings_add(arguments, "--thinlto-cache-dir=");
+  }
+
+  g_autoptr(GPtrArray) all = strings_from(strings_vector(arguments));
+  if (is_target)
+    add_flags(plan, all, plan->target_link_flags);
+  add_flags(plan, all, plan->link_flags);
+  struct link_inputs inputs;
+  int status = run_linker(plan, all, &inputs);
+  if (status == 0)
+    build_id_restamp(output, plan->work, UNIT_SECTION);
   g_autoptr(binary_t) binary = status == 0 ? binary_try_open(output) : NULL;
   if (binary && *binary->build_id)
     write_record(plan, binary, arguments, &inputs, is_target);
   link_inputs_clear(&inputs);
   return status;
+}
+
+int stand_in_link(const struct build_plan *plan, const char *name, char **words) {
+  g_autoptr(GPtrArray) arguments = strings_new();
+  arguments_expand(arguments, (const char *const *)words, NULL);
+  bool is_partial = strings_contain(arguments, "-r") || strings_contain(arguments, "--relocatable");
+  // A build that calls ld itself gets the system's, unless it may be joining our objects.
+  if (g_str_equal(name, "ld") && (!is_partial || strings_contain(arguments, "binary"))) {
+    g_ptr_array_insert(arguments, 0, g_strdup(name));
+    stand_in_become(strings_vector(arguments));
+  }
+  g_autofree char *output = respell_output(plan, arguments);
+  stand_in_protect_source(plan, output);
+  if (plan->kind != BUILD_BASELINE)
+    drop_profile_flags(arguments);
+  return (is_partial ? link_partially : link_fully)(plan, arguments, output);
 }

@@ -17,15 +17,14 @@
 
 EMBED_FILE(redirect_library, REDIRECT_LIBRARY);
 
-// Gives `original` each of the usual names, and each name in PATH that matches `pattern`. A hard link, unlike
-// a symbolic one, keeps its name when a build system resolves it.
-static void add_names(const char *folder, const char *original, int (*make_link)(const char *, const char *),
-                      const char *const *usual, const char *pattern) {
+// Gives the stand-in each of the usual names, and each name in PATH that matches `pattern`. A hard link,
+// unlike a symbolic one, keeps its name when a build system resolves it.
+static void add_names(const char *folder, const char *self, const char *const *usual, const char *pattern) {
   g_autoptr(GPtrArray) names = programs_matching(pattern);
   strings_add_all(names, usual);
   for (guint i = 0; i < names->len; i++) {
     g_autofree char *path = path_join(folder, path_name(names->pdata[i]));
-    if (!path_exists(path) && make_link(original, path) != 0)
+    if (!path_exists(path) && link(self, path) != 0)
       fatal_errno("cannot create %s", path);
   }
 }
@@ -40,20 +39,23 @@ void stand_ins_install(const char *work, const struct toolchain *toolchain) {
       path_remove(earlier->pdata[i]);
   file_copy("/proc/self/exe", self);
   file_write(redirect, redirect_library, redirect_library_size);
-  add_names(folder, self, link, STRINGS("cc", "c++", "gcc", "g++", "clang", "clang++"),
+  add_names(folder, self, STRINGS("cc", "c++", "gcc", "g++", "clang", "clang++"),
             NATIVE_PREFIX "(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)" VERSION_SUFFIX);
-  // Only LLVM's own tools can index its bitcode. llvm-ar is ranlib too, under that name.
-  add_names(folder, toolchain->tools[TOOL_AR], symlink, STRINGS("ar", "ranlib", "llvm-ar", "llvm-ranlib"),
-            NATIVE_PREFIX "(gcc-|llvm-)?(ar|ranlib)" VERSION_SUFFIX);
-  add_names(folder, toolchain->tools[TOOL_NM], symlink, STRINGS("nm", "llvm-nm"),
-            NATIVE_PREFIX "(gcc-|llvm-)?nm" VERSION_SUFFIX);
+  // Only the compiler's own tools can read the objects that it makes for LTO.
+  add_names(folder, self, STRINGS("ar", "ranlib", "nm", "llvm-ar", "llvm-ranlib", "llvm-nm"),
+            NATIVE_PREFIX "(gcc-|llvm-)?(ar|ranlib|nm)" VERSION_SUFFIX);
+  add_names(folder, self, STRINGS(toolchain->is_gcc ? "ld.bfd" : "ld"), "^$");
 }
 
 void stand_ins_instruct(const struct build_plan *plan) {
-  g_autoptr(GPtrArray) paths = strings_of(plan->work, plan->tree, plan->source, plan->compiler, plan->linker);
-  json_auto_t *json = json_pack("[i,o,o,o,o,o]", plan->kind, json_bytes_list(paths),
-                                json_bytes_list(plan->compile_flags), json_bytes_list(plan->link_flags),
-                                json_bytes_list(plan->target_link_flags), json_bytes_list(plan->targets));
+  g_autoptr(GPtrArray) paths = strings_of(plan->work, plan->tree, plan->source, plan->toolchain.compiler);
+  for (enum tool tool = 0; tool < TOOLS; tool++)
+    strings_add(paths, plan->toolchain.tools[tool] ? plan->toolchain.tools[tool] : "");
+  json_auto_t *json = json_pack(
+      "{s:i,s:b,s:b,s:o,s:o,s:o,s:o,s:o}", "kind", plan->kind, "is_gcc", plan->toolchain.is_gcc, "uses_lto",
+      plan->uses_lto, "paths", json_bytes_list(paths), "compile_flags", json_bytes_list(plan->compile_flags),
+      "link_flags", json_bytes_list(plan->link_flags), "target_link_flags",
+      json_bytes_list(plan->target_link_flags), "targets", json_bytes_list(plan->targets));
   g_autofree char *path = path_join(plan->work, STAND_INS_FOLDER, PLAN_NAME);
   json_write(path, json);
 }
@@ -111,25 +113,52 @@ void stand_in_protect_source(const struct build_plan *plan, const char *path) {
           resolved);
 }
 
-static int act(const char *name, const char *plan_path, char **arguments) {
+void stand_in_become(const char *const *argv) {
+  execvp(argv[0], (char *const *)argv);
+  fatal_errno("cannot run %s", argv[0]);
+}
+
+// TOOLS for a compiler.
+static enum tool tool_called(const char *name) {
+  if (g_str_equal(name, LINKER_STAND_IN) || g_str_has_prefix(name, "ld"))
+    return TOOL_LINKER;
+  g_auto(GStrv) words = g_strsplit(name, "-", -1);
+  const char *const *parts = (const char *const *)words;
+  if (g_strv_contains(parts, "ranlib"))
+    return TOOL_RANLIB;
+  if (g_strv_contains(parts, "nm"))
+    return TOOL_NM;
+  return g_strv_contains(parts, "ar") ? TOOL_AR : TOOLS;
+}
+
+static int act(const char *name, const char *plan_path, char **argv) {
   json_auto_t *json = json_read(plan_path);
-  g_autoptr(GPtrArray) paths = json_bytes_list_value(json_array_get(json, 1));
-  g_autoptr(GPtrArray) compile_flags = json_bytes_list_value(json_array_get(json, 2));
-  g_autoptr(GPtrArray) link_flags = json_bytes_list_value(json_array_get(json, 3));
-  g_autoptr(GPtrArray) target_link_flags = json_bytes_list_value(json_array_get(json, 4));
-  g_autoptr(GPtrArray) targets = json_bytes_list_value(json_array_get(json, 5));
-  struct build_plan plan = {.kind = (enum build_kind)json_integer_value(json_array_get(json, 0)),
-                            .work = paths->pdata[0],
-                            .tree = paths->pdata[1],
-                            .source = paths->pdata[2],
-                            .compiler = paths->pdata[3],
-                            .linker = paths->pdata[4],
-                            .compile_flags = compile_flags,
-                            .link_flags = link_flags,
-                            .target_link_flags = target_link_flags,
-                            .targets = targets};
-  return g_str_equal(name, LINKER_STAND_IN) ? stand_in_link(&plan, arguments)
-                                            : stand_in_compile(&plan, name, arguments);
+  g_autoptr(GPtrArray) paths = json_bytes_list_value(json_object_get(json, "paths"));
+  g_autoptr(GPtrArray) compile_flags = json_bytes_list_value(json_object_get(json, "compile_flags"));
+  g_autoptr(GPtrArray) link_flags = json_bytes_list_value(json_object_get(json, "link_flags"));
+  g_autoptr(GPtrArray) target_link_flags = json_bytes_list_value(json_object_get(json, "target_link_flags"));
+  g_autoptr(GPtrArray) targets = json_bytes_list_value(json_object_get(json, "targets"));
+  struct build_plan plan = {
+      .kind = (enum build_kind)json_number_at(json, "kind"),
+      .work = paths->pdata[0],
+      .tree = paths->pdata[1],
+      .source = paths->pdata[2],
+      .toolchain = {.compiler = paths->pdata[3], .is_gcc = json_is_true(json_object_get(json, "is_gcc"))},
+      .uses_lto = json_is_true(json_object_get(json, "uses_lto")),
+      .compile_flags = compile_flags,
+      .link_flags = link_flags,
+      .target_link_flags = target_link_flags,
+      .targets = targets};
+  for (enum tool tool = 0; tool < TOOLS; tool++)
+    plan.toolchain.tools[tool] = paths->pdata[paths->len - TOOLS + tool];
+
+  enum tool tool = tool_called(name);
+  if (tool == TOOLS)
+    return stand_in_compile(&plan, name, argv + 1);
+  if (tool == TOOL_LINKER)
+    return stand_in_link(&plan, name, argv + 1);
+  argv[0] = plan.toolchain.tools[tool];
+  stand_in_become((const char *const *)argv);
 }
 
 void stand_in_main(char **argv) {
@@ -140,5 +169,5 @@ void stand_in_main(char **argv) {
     return;
   remove_own_entries("PATH", folder);
   remove_own_entries("LD_PRELOAD", folder);
-  exit(act(path_name(self), plan_path, argv + 1));
+  exit(act(path_name(self), plan_path, argv));
 }

@@ -1,7 +1,7 @@
 // During a build, turboprop stands in for the compiler and the linker: a copy of it lies first in PATH under
 // each of their names, beside a file that says what the build is for.
 //
-// The baseline build marks every object with the sources it came from, so the linked binary tells which
+// The baseline build marks every object with the sources it came from, so a link tells which
 // compiles reach it. Later builds add their flags to those compiles alone. Configure probes and build-time
 // tools are never among them.
 #pragma once
@@ -20,12 +20,14 @@ enum build_kind { BUILD_BASELINE, BUILD_INSTRUMENTED, BUILD_OPTIMIZED };
 #define WANTED_FOLDER "wanted"     // has a file named for each unit that gets `compile_flags`
 #define ACCEPTED_FOLDER "accepted" // gets the functions whose counts the compiler accepted
 #define LINKS_FOLDER "links"       // gets a folder for each link, named for the build ID of its output
+#define PARTIAL_FOLDER "partial"   // gets a file for each sound `ld -r`, named for its output's digest
 #define TEMPORARY_FOLDER "tmp"
 
 struct build_plan {
   enum build_kind kind;
   const char *work, *tree, *source;
-  const char *compiler, *linker;
+  struct toolchain toolchain; // borrowed
+  bool uses_lto;
   GPtrArray *compile_flags;
   GPtrArray *link_flags;        // for every link
   GPtrArray *target_link_flags; // for links that write one of `targets`
@@ -44,7 +46,9 @@ void stand_in_main(char **argv);
 
 // The two jobs. `arguments` lacks the program's name.
 int stand_in_compile(const struct build_plan *plan, const char *name, char **arguments);
-int stand_in_link(const struct build_plan *plan, char **arguments);
+int stand_in_link(const struct build_plan *plan, const char *name, char **arguments);
+
+_Noreturn void stand_in_become(const char *const *argv);
 
 // The same file, by a path that does not name the scratch folder.
 char *stand_in_respell(const struct build_plan *plan, const char *path);

@@ -1,0 +1,32 @@
+#include "pgo/fit.h"
+
+#include "base/parallel.h"
+#include "base/strings.h"
+
+struct check {
+  const char *compiler, *use;
+  const GPtrArray *commands;
+  GString *accepted;
+  GMutex lock;
+};
+
+static void check_compile(size_t index, void *context) {
+  struct check *check = context;
+  g_autofree char *errors = NULL;
+  g_free(compile_command_run(
+      check->commands->pdata[index], check->compiler,
+      STRINGS(check->use, "-mllvm", REACH_OPTION, "-flto=thin", "-c", "-o", "/dev/null"), &errors));
+  g_autoptr(GString) diagnostics = g_string_new(NULL);
+  g_mutex_lock(&check->lock);
+  reach_split_output(errors, check->accepted, diagnostics);
+  g_mutex_unlock(&check->lock);
+}
+
+struct reach fit_to_compiles(const char *compiler, const GPtrArray *commands, const char *profile,
+                             char *text) {
+  g_autofree char *use = g_strconcat("-fprofile-use=", profile, NULL);
+  g_autoptr(GString) accepted = g_string_new(NULL);
+  parallel_set_threads(MIN(g_get_num_processors(), MAX_THREADS));
+  parallel_for(commands->len, check_compile, &(struct check){compiler, use, commands, accepted, {0}});
+  return reach_of_compiles(text, accepted->str);
+}

@@ -22,10 +22,12 @@ int shell_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? SIGNAL_BASE + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-static int spawn(const struct command *command, int log, pid_t *child) {
+static int spawn(const struct command *command, int input, int log, pid_t *child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (log > 0)
+  if (input > 0)
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  else if (log > 0)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (command->output > 0 || log > 0)
     posix_spawn_file_actions_adddup2(&actions, command->output > 0 ? command->output : log, STDOUT_FILENO);
@@ -52,10 +54,13 @@ struct outcome command_run(const struct command *command) {
   if (log < 0)
     fatal_errno("cannot write %s", command->log);
 
+  int input = command->input ? capture_open() : 0;
+  if (input && (dprintf(input, "%s", command->input) < 0 || lseek(input, 0, SEEK_SET) != 0))
+    fatal_errno("cannot pass text to %s", command->argv[0]);
   struct outcome outcome = {.status = CANNOT_START};
   double start = seconds_now();
   pid_t child = 0;
-  int error = spawn(command, log, &child);
+  int error = spawn(command, input, log, &child);
   if (error) {
     dprintf(log > 0 ? log : STDERR_FILENO, "cannot run %s: %s\n", command->argv[0], g_strerror(error));
   } else {
@@ -67,6 +72,8 @@ struct outcome command_run(const struct command *command) {
   outcome.wall_seconds = seconds_now() - start;
   if (log > 0)
     close(log);
+  if (input > 0)
+    close(input);
   return outcome;
 }
 

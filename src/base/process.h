@@ -8,6 +8,7 @@ struct command {
   const char *directory;    // NULL: the current one
   char *const *environment; // NULL: ours
   const char *log;          // appended to by both output streams; the input is then empty
+  const char *input;        // text for it to read
   int output, errors;       // descriptors for the two streams, if above zero
 };
 

@@ -65,3 +65,11 @@ void require_distinct(const char *output, char *const *others) {
                   *others);
   }
 }
+
+char **split_flags(const char *text, const char *option) {
+  char **words = NULL;
+  g_autoptr(GError) error = NULL;
+  if (text && !g_shell_parse_argv(text, NULL, &words, &error) && error->code != G_SHELL_ERROR_EMPTY_STRING)
+    fatal_usage("%s: %s", option, error->message);
+  return words;
+}

@@ -8,6 +8,7 @@ int command_optimize(char **argv);
 int command_rebuild(char **argv);
 int command_profile_merge(char **argv);
 int command_profile_check(char **argv);
+int command_profile_port(char **argv);
 int command_record(char **argv);
 int command_layout(char **argv);
 int command_bench(char **argv);
@@ -34,3 +35,6 @@ void require_writable(const char *path);
 
 // Stops the program if writing `output` would replace one of `others`.
 void require_distinct(const char *output, char *const *others);
+
+// The words of an option's value, as a shell would split it. NULL if there are none.
+char **split_flags(const char *text, const char *option);

@@ -18,6 +18,7 @@ static const struct {
     {"bench", "compare commands in interleaved rounds", command_bench},
     {"profile merge", "add up profiles safely, with weights", command_profile_merge},
     {"profile check", "show how much of a profile fits the source", command_profile_check},
+    {"profile port", "rewrite a profile so that it fits another target", command_profile_port},
     {"doctor", "show what this machine can do, and what to install", command_doctor},
 };
 

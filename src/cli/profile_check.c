@@ -45,6 +45,8 @@ int command_profile_check(char **argv) {
   const struct optimize_options *options = project_options_parse(argv, &usage, TRUE, entries);
   if (json_path)
     require_writable(json_path);
+  if (options->target)
+    fatal_usage("`turboprop profile port` shows how much fits another target.");
   if (!database)
     project_options_complete(argv[0]);
   json_auto_t *fit = database ? fit_to_database(argv[0], options->compiler) : optimize_measure_fit(options);

@@ -9,7 +9,7 @@
 static const double DEFAULT_BENCH_SECONDS = 120, DEFAULT_MIN_FIT = 0.5;
 
 static struct optimize_options options;
-static char *lto, *exported, *profiles, *min_fit;
+static char *lto, *exported, *profiles, *min_fit, *target_flags;
 static gboolean is_from_stored;
 
 static const GOptionEntry common_entries[] = {
@@ -56,6 +56,8 @@ static const GOptionEntry training_entries[] = {
     {"train", 0, 0, G_OPTION_ARG_FILENAME, &options.train, "Runs a typical workload", "CMD"},
     {"bolt", 0, 0, G_OPTION_ARG_NONE, &options.bolt, "Adds BOLT, which ships if it is measurably faster",
      NULL},
+    {"portable", 0, 0, G_OPTION_ARG_NONE, &options.portable,
+     "Records a profile that other targets can use too", NULL},
     {"export", 0, 0, G_OPTION_ARG_FILENAME, &exported,
      "Stops with the binaries that train pgo, cspgo or propeller elsewhere", "STAGE"},
     {"import", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.imports,
@@ -67,6 +69,10 @@ static const GOptionEntry stored_entries[] = {
     {"profiles", 0, 0, G_OPTION_ARG_FILENAME, &profiles, "What `optimize` stored, or one merged profile",
      "DIR"},
     {"profile", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &profiles, NULL, NULL},
+    {"target", 0, 0, G_OPTION_ARG_FILENAME, &options.target, "Cross-compiles, from a portable profile",
+     "TRIPLE"},
+    {"target-flags", 0, 0, G_OPTION_ARG_FILENAME, &target_flags,
+     "What clang needs to find that target's headers and libraries", "FLAGS"},
     {"min-fit", 0, 0, G_OPTION_ARG_FILENAME, &min_fit,
      "Fails if less of the profile's counts fits (default: 50)", "PERCENT"},
     {0},
@@ -101,6 +107,9 @@ struct optimize_options *project_options_parse(char **argv, const struct usage *
         "--import one file or folder.",
         *more_binaries);
   vector_extend(&options.binaries, more_binaries);
+  if (options.target && !uses_stored)
+    fatal_usage(
+        "`optimize` trains on this machine. Give it --portable, and then --target to `turboprop rebuild`.");
   if (profiles && !uses_stored)
     fatal_usage("`turboprop rebuild` builds from stored profiles, and `optimize` makes new ones.");
   return &options;
@@ -165,6 +174,9 @@ static void check_values(void) {
   options.exported = stage_named(exported);
   if (exported && (options.exported < STAGE_PGO || options.exported > STAGE_PROPELLER))
     fatal_usage("--export %s is none of pgo, cspgo and propeller.", exported);
+  if (options.target && !g_regex_match_simple("^\\w+(-[\\w.]+)+$", options.target, G_REGEX_RAW, 0))
+    fatal_usage("--target %s is no triple. Write it as aarch64-linux-gnu or x86_64-w64-mingw32.",
+                options.target);
   if (options.jobs < 0)
     fatal_usage("--jobs must be at least 1.");
   require_bench_size(options.bench_seconds, options.bench_rounds);
@@ -184,9 +196,12 @@ void project_options_complete(const char *command) {
     if (!asks_for_benchmark)
       g_clear_pointer(&options.bench, g_free);
     options.exported = STAGES;
+    options.target_flags = split_flags(target_flags, "--target-flags");
     options.min_fit = project_options_min_fit();
     stored_profiles_fill_options(stored_profiles_open(project_options_profiles(command)), &options);
   }
+  if (!is_from_stored)
+    g_clear_pointer(&options.target, g_free);
   if (options.lto == LTO_KINDS)
     options.lto = LTO_THIN;
   require_option(options.binaries, command, "--binary");

@@ -33,7 +33,8 @@ static GPtrArray *words_of(const json_t *entry, const char *directory) {
 static bool is_about_output(const char *word) {
   for (const char *const *prefix =
            STRINGS("-MF", "-MT", "-MQ", "-MJ", "-Wp,-MD", "-Wp,-MMD", "-save-temps", "-ftime-trace",
-                   "-fmodule-output", "-fsave-optimization-record", "-flto", "-gsplit-dwarf");
+                   "-fmodule-output", "-fsave-optimization-record", "-flto", "-gsplit-dwarf", "-fprofile-use",
+                   "-fprofile-instr-", "-fprofile-generate", "-fcs-profile-", "-fprofile-remapping");
        *prefix; prefix++)
     if (g_str_has_prefix(word, *prefix))
       return true;
@@ -87,7 +88,7 @@ GPtrArray *compile_commands_read(const char *path) {
 }
 
 char *compile_command_run(const struct compile_command *command, const char *compiler,
-                          const char *const *flags, char **errors) {
+                          const char *const *flags, bool may_fail, char **errors) {
   g_autoptr(GPtrArray) argv =
       strings_of(compiler, command->is_cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
   strings_add_all(argv, strings_vector(command->arguments));
@@ -97,10 +98,10 @@ char *compile_command_run(const struct compile_command *command, const char *com
       .argv = strings_vector(argv), .directory = command->directory, .errors = capture_open()};
   char *output = command_output(&run);
   *errors = capture_finish(run.errors);
-  if (!output)
+  if (!output && !may_fail)
     fatal("%s does not compile:\n%.3000s\nThe command was: %s\nBuild the project first, so that its "
           "generated files "
-          "are there, and give a database that is for clang.",
+          "are there. For another target, give its headers with --target-flags.",
           command->file, *errors, strings_quote(strings_vector(argv)));
   return output;
 }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "pgo/profiles.h"
 
 #include <string.h>
 
@@ -28,7 +29,7 @@ static void add_raw_profile(struct raw_profiles *raw, const char *profdata_tool,
   g_autofree char *summary =
       command_output(&(struct command){.argv = STRINGS(profdata_tool, "show", "--binary-ids", path)});
   // An empty file passes as a profile with no functions.
-  char *ids = summary && !strstr(summary, "Front-end") ? strstr(summary, heading) : NULL;
+  char *ids = summary && profile_kind_of(path) != PROFILE_NONE ? strstr(summary, heading) : NULL;
   if (!ids) {
     raw->damaged++;
     return;

@@ -8,6 +8,9 @@
 
 #define ACCEPTED_PREFIX "Dump Function "
 
+// The same sources and flags match in full. The slack is for generated code that differs between builds.
+static const double MIN_REACH = 0.98;
+
 // A context-sensitive hash has bit 60 set and none above.
 enum { CONTEXT_BIT = 60, HASH_DIGITS = 19 };
 
@@ -60,9 +63,10 @@ static struct reach measure(char *profile, GHashTable *accepted, bool context_on
     if (record.count == 0 || (context_only && record.hash >> CONTEXT_BIT != 1))
       continue;
     g_autofree char *key = g_strdup_printf("%s Hash: %" PRIu64, record.name, record.hash);
-    bool reached = take_key(accepted, key) || take_key(accepted, strrchr(key, ' ') + 1);
+    bool reached = take_key(accepted, key) || take_key(accepted, strrchr(key, ' ') + 1) ||
+                   take_key(accepted, record.name);
     reach_add(&reach, record.name, record.count, reached);
-    reach.only_static_missed &= reached || strchr(record.name, ';');
+    reach.only_static_missed &= reached || strpbrk(record.name, ";:");
   }
   return reach;
 }
@@ -88,6 +92,16 @@ struct reach reach_of_links(char *profile, const char *output) {
 
 double reach_share(const struct reach *reach) {
   return reach->counts > 0 ? reach->reached_counts / reach->counts : 0;
+}
+
+bool reach_is_enough(const struct reach *reach) {
+  return reach->functions && reach->reached_functions >= MIN_REACH * reach->functions &&
+         reach_share(reach) >= MIN_REACH;
+}
+
+char *reach_describe(const struct reach *reach) {
+  return g_strdup_printf("reached %u of the %u functions that ran and %.1f%% of their counts",
+                         reach->reached_functions, reach->functions, 100 * reach_share(reach));
 }
 
 json_t *reach_json(const struct reach *reach) {

@@ -28,7 +28,7 @@ struct reach {
 };
 
 // `profile` is in llvm-profdata's text form. Both texts are consumed. `accepted` has a function to a line, as
-// "NAME Hash: HASH" or as its hash alone.
+// "NAME Hash: HASH" or as either part alone.
 struct reach reach_of_compiles(char *profile, char *accepted);
 
 // The same for the context-sensitive records, from a linker's output, in which the lines of many threads are
@@ -39,6 +39,8 @@ struct reach reach_of_links(char *profile, const char *output);
 void reach_add(struct reach *reach, const char *name, double count, bool reached);
 
 double reach_share(const struct reach *reach);
+bool reach_is_enough(const struct reach *reach);
+char *reach_describe(const struct reach *reach);
 json_t *reach_json(const struct reach *reach);
 
 void reach_clear(struct reach *reach);

@@ -28,6 +28,22 @@ char *build_command_for(const char *source) {
   return NULL;
 }
 
+char *build_command_for_target(const char *native, const char *target) {
+  g_autoptr(GString) command = g_string_new(native);
+  const char *system = "Linux";
+  if (strstr(target, "windows") || strstr(target, "mingw"))
+    system = "Windows";
+  else if (strstr(target, "apple"))
+    system = "Darwin";
+  g_autofree char *cmake =
+      g_strdup_printf("cmake -S . -B build -DCMAKE_SYSTEM_NAME=%s -DCMAKE_SYSTEM_PROCESSOR=%.*s", system,
+                      (int)strcspn(target, "-"), target);
+  g_autofree char *configure = g_strconcat("./configure --host=", target, NULL);
+  g_string_replace(command, "cmake -S . -B build", cmake, 1);
+  g_string_replace(command, "./configure", configure, 1);
+  return g_strdup(command->str);
+}
+
 static const char *completion_mark(struct pipeline *pipeline) {
   return workspace_path(&pipeline->workspace, "built");
 }
@@ -41,6 +57,7 @@ static void reset(struct pipeline *pipeline) {
   scratch_copy_reset(&pipeline->copy);
   folder_reset(workspace_path(&pipeline->workspace, LINKS_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, ACCEPTED_FOLDER));
+  folder_reset(workspace_path(&pipeline->workspace, COMPILES_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, PARTIAL_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, TEMPORARY_FOLDER));
   // A rule with no prerequisites would not make an existing binary again.
@@ -64,12 +81,21 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
     strings_add(outputs, target_at(pipeline, i)->link_output);
     strings_add_all(outputs, strings_vector(target_at(pipeline, i)->places));
   }
+  g_autoptr(GPtrArray) cross = strings_new();
+  if (pipeline->options->target) {
+    strings_addf(cross, "--target=%s", pipeline->options->target);
+    strings_add_all(cross, (const char *const *)pipeline->options->target_flags);
+  }
   const struct workspace *workspace = &pipeline->workspace;
   stand_ins_instruct(&(struct build_plan){kind, workspace->root, workspace->tree, pipeline->options->source,
-                                          pipeline->toolchain, pipeline->options->lto != LTO_NONE, compile,
-                                          link, target_link, outputs});
+                                          pipeline->toolchain, pipeline->options->lto != LTO_NONE, cross,
+                                          compile, link, target_link, outputs});
 
   g_auto(GStrv) environment = stand_ins_environment(workspace->root, workspace->tree, true);
+  if (cross->len) {
+    environment = g_environ_setenv(environment, "CC_FOR_BUILD", NATIVE_TRIPLE "gcc", FALSE);
+    environment = g_environ_setenv(environment, "CXX_FOR_BUILD", NATIVE_TRIPLE "g++", FALSE);
+  }
   command_require(
       &(struct command){.argv = SHELL_LINE(pipeline->build_command),
                         .directory = workspace->tree,

@@ -52,9 +52,11 @@ static void move_files(const char *incoming, const char *folder, const GPtrArray
 static GPtrArray *prepare_places(struct pipeline *pipeline, const char *folder) {
   GPtrArray *places = strings_new();
   for (guint i = 0; i < pipeline->targets->len; i++) {
-    g_autoptr(binary_t) binary = binary_open(stage_binary(pipeline, stage_name(STAGE_BASELINE), i));
-    g_ptr_array_add(
-        places, new_file(folder, binary_is_library(binary) ? "lib" : "bin", target_at(pipeline, i)->name));
+    const char *name = target_at(pipeline, i)->name;
+    enum stage made = pipeline->options->target ? STAGE_PGO : STAGE_BASELINE;
+    g_autoptr(binary_t) binary = binary_try_open(stage_binary(pipeline, stage_name(made), i));
+    bool is_library = binary ? binary_is_library(binary) : g_str_has_suffix(name, ".dylib");
+    g_ptr_array_add(places, new_file(folder, is_library ? "lib" : "bin", name));
   }
   for (guint i = 0; i < pipeline->carried->len; i += 2) {
     g_autofree char *path = new_file(folder, "lib", pipeline->carried->pdata[i]);
@@ -123,6 +125,8 @@ json_t *deliver_fit(struct pipeline *pipeline) {
     if (pipeline->makes[stage])
       json_object_set(fit, stage_name(stage),
                       json_object_get(step_result(pipeline, measures[stage]), "evidence"));
+  if (pipeline->options->target)
+    json_object_set(fit, "port", json_object_get(step_result(pipeline, &port_step), "evidence"));
   return fit;
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/finish.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "elf/binary.h"
@@ -12,15 +13,16 @@
 enum { CONTEXT_BYTES = 60 };
 
 static void require_no_scratch_path(const struct pipeline *pipeline, const char *name, const char *path) {
-  g_autoptr(binary_t) binary = binary_open(path);
-  const char *root = pipeline->workspace.root, *first = (const char *)binary->bytes;
-  const char *found = memmem(first, binary->size, root, strlen(root));
+  size_t size = 0;
+  g_autofree char *first = file_read(path, &size);
+  const char *root = pipeline->workspace.root;
+  const char *found = memmem(first, size, root, strlen(root));
   if (!found || pipeline->options->allow_scratch_path)
     return;
   const char *start = found, *end = found + strlen(root);
   while (start > first && found - start < CONTEXT_BYTES && g_ascii_isprint(start[-1]))
     start--;
-  for (int i = 0; i < CONTEXT_BYTES && end < first + binary->size && g_ascii_isprint(*end); i++)
+  for (int i = 0; i < CONTEXT_BYTES && end < first + size && g_ascii_isprint(*end); i++)
     end++;
   fatal("the build puts the path of the scratch folder, which will be removed, into %s:\n  %.*s\nHave "
         "--build use a path that will still exist. If the program never opens this one, pass "
@@ -58,7 +60,12 @@ void finish_sections(struct pipeline *pipeline, enum stage stage, guint target, 
 }
 
 void finish_binary(struct pipeline *pipeline, enum stage stage, guint target, const char *path) {
-  finish_sections(pipeline, stage, target, path);
-  search_path_forget(path, pipeline->workspace.root);
+  if (pipeline->options->target)
+    file_copy(stage_binary(pipeline, stage_name(stage), target), path);
+  else
+    finish_sections(pipeline, stage, target, path);
+  g_autoptr(binary_t) elf = binary_try_open(path);
+  if (elf)
+    search_path_forget(path, pipeline->workspace.root);
   require_no_scratch_path(pipeline, target_at(pipeline, target)->name, path);
 }

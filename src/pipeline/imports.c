@@ -9,11 +9,9 @@
 // A raw profile with no header is damaged, which the merge will say.
 static enum stage stage_trained_by(const char *path) {
   enum profile_kind kind = profile_kind_of(path);
-  if (kind == PROFILE_FRONTEND)
-    fatal("%s is a frontend profile, so no binary of `--export` wrote it. Import what those wrote.", path);
   if (kind == PROFILE_CONTEXT_SENSITIVE)
     return STAGE_CSPGO;
-  return kind == PROFILE_IR || profile_is_named_like_one(path) ? STAGE_PGO : STAGE_PROPELLER;
+  return kind != PROFILE_NONE || profile_is_named_like_one(path) ? STAGE_PGO : STAGE_PROPELLER;
 }
 
 static void add_file(struct imports *imports, GString **digests, const char *path, bool is_gcov) {

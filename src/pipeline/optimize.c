@@ -29,6 +29,8 @@ static char *build_key(const struct pipeline *pipeline) {
       strings_of(tools, self, options->source, pipeline->copy.names_digest, pipeline->build_command);
   for (const char *const *name = STRINGS(BUILD_VARIABLES); *name; name++)
     strings_add(parts, or_empty(g_getenv(*name)));
+  strings_add(parts, or_empty(options->target));
+  strings_add_all(parts, (const char *const *)options->target_flags);
   strings_add_all(parts, (const char *const *)options->binaries);
   strings_add_all(parts, (const char *const *)options->prebuilt);
   return strings_quote(strings_vector(parts));
@@ -38,9 +40,10 @@ static char *workload_key(const struct optimize_options *options, const char *li
   return strings_quote(STRINGS(or_empty(line), or_empty(options->prepare), or_empty(options->cleanup)));
 }
 
-// An exported binary saves its counts elsewhere, so it is another build.
-static const char *export_key(const struct pipeline *pipeline, enum stage stage) {
-  return pipeline->options->exported == stage ? "export" : "";
+// An exported binary saves its counts elsewhere, and a portable one has others, so each is another build.
+static const char *counting_key(const struct pipeline *pipeline, enum stage stage) {
+  static const char *const keys[] = {"", "export", "portable", "export portable"};
+  return keys[(pipeline->options->exported == stage) + 2 * pipeline->options->portable];
 }
 
 // Each of these three returns the binaries to export, or NULL if the run goes on.
@@ -55,14 +58,14 @@ static const char *get_counts(struct pipeline *pipeline, const char *training) {
     step_run(pipeline, &import_step, pipeline->imports.digest[STAGE_PGO]);
     return NULL;
   }
-  step_run(pipeline, &instrumented_step, export_key(pipeline, STAGE_PGO));
+  step_run(pipeline, &instrumented_step, counting_key(pipeline, STAGE_PGO));
   if (options->exported == STAGE_PGO)
     return INSTRUMENTED;
   // A training needs a built tree, and an interrupted optimized build leaves half of one.
   if (!build_is_complete(pipeline) && !step_is_done(pipeline, &training_step, training)) {
     step_forget(pipeline, &instrumented_step);
     pipeline->last_step = &baseline_step;
-    step_run(pipeline, &instrumented_step, "");
+    step_run(pipeline, &instrumented_step, counting_key(pipeline, STAGE_PGO));
   }
   step_run(pipeline, &training_step, training);
   return NULL;
@@ -75,7 +78,7 @@ static const char *get_cs_counts(struct pipeline *pipeline, const char *training
     step_run(pipeline, &cs_import_step, pipeline->imports.digest[STAGE_CSPGO]);
     return NULL;
   }
-  step_run(pipeline, &cs_instrumented_step, export_key(pipeline, STAGE_CSPGO));
+  step_run(pipeline, &cs_instrumented_step, counting_key(pipeline, STAGE_CSPGO));
   if (pipeline->options->exported == STAGE_CSPGO)
     return CS_INSTRUMENTED;
   step_run(pipeline, &cs_training_step, training);
@@ -121,6 +124,18 @@ static void make_last_stages(struct pipeline *pipeline, const char *training) {
     step_run(pipeline, &bolt_step, "");
 }
 
+static void make_for_target(struct pipeline *pipeline) {
+  const struct optimize_options *options = pipeline->options;
+  g_autofree char *build = build_key(pipeline), *check = workload_key(options, options->check);
+  g_autofree char *flags = g_strdup_printf("%d %g", options->lto, options->min_fit);
+  step_run(pipeline, &cross_baseline_step, build);
+  targets_load(pipeline, step_result(pipeline, &cross_baseline_step));
+  get_counts(pipeline, "");
+  step_run(pipeline, &port_step, flags);
+  step_run(pipeline, &cross_pgo_step, "");
+  step_run(pipeline, &cross_check_step, check);
+}
+
 static void judge_stages(struct pipeline *pipeline) {
   const struct optimize_options *options = pipeline->options;
   g_autofree char *check = workload_key(options, options->check);
@@ -141,7 +156,12 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
   toolchain_require(&pipeline->toolchain);
   imports_open(&pipeline->imports, options->imports);
   plan_stages(pipeline);
-  pipeline->build_command = options->build ? g_strdup(options->build) : build_command_for(options->source);
+  g_autofree char *usual = build_command_for(options->source);
+  bool is_usual = usual && (!options->build || g_str_equal(options->build, usual));
+  if (is_usual && options->target)
+    pipeline->build_command = build_command_for_target(usual, options->target);
+  else
+    pipeline->build_command = g_strdup(is_usual ? usual : options->build);
   if (!pipeline->build_command)
     fatal("%s has no CMakeLists.txt, meson.build, configure or Makefile. Name the project's folder with -C, "
           "or its build command with --build.",
@@ -152,7 +172,7 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
   progress_note("using %s, in %s", pipeline->toolchain.description, pipeline->workspace.root);
   scratch_copy_open(&pipeline->copy, &pipeline->workspace, options->source,
                     (const char *const *)options->includes, options->out);
-  stand_ins_install(pipeline->workspace.root, &pipeline->toolchain);
+  stand_ins_install(pipeline->workspace.root, &pipeline->toolchain, options->target);
 }
 
 static void close_pipeline(struct pipeline *pipeline) {
@@ -195,8 +215,11 @@ void optimize(const struct optimize_options *options) {
   struct pipeline pipeline;
   open_pipeline(&pipeline, options, false);
   g_autofree char *training = workload_key(options, options->train);
-  const char *exported = make_profiled_stages(&pipeline, training);
-  if (exported) {
+  const char *exported = options->target ? NULL : make_profiled_stages(&pipeline, training);
+  if (options->target) {
+    make_for_target(&pipeline);
+    ship(&pipeline);
+  } else if (exported) {
     export_binaries(&pipeline, exported);
   } else {
     make_last_stages(&pipeline, training);

@@ -26,7 +26,7 @@ struct optimize_options {
   double bench_seconds;
   int bench_rounds;
   enum lto lto;
-  gboolean bolt;
+  gboolean bolt, portable;
   char *launcher;
   int jobs;
   gboolean keep_work, allow_scratch_path;
@@ -35,7 +35,8 @@ struct optimize_options {
   char **imports;
   enum stage exported; // the stage whose training is to run elsewhere; STAGES for none
   const struct stored_profiles *stored;
-  double min_fit; // a share
+  char *target, **target_flags; // to cross-compile for
+  double min_fit;               // a share
 };
 
 // With stored profiles, makes the stage that they name. Prints the result.

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "elf/address_map.h"
+#include "pgo/frontend.h"
 #include "pgo/gcov.h"
 #include "pgo/reach.h"
 #include "pipeline/build.h"
@@ -12,19 +13,6 @@
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
-
-// The same sources and flags match in full. The slack is for generated code that differs between builds.
-static const double MIN_REACH = 0.98;
-
-static bool is_enough(const struct reach *reach) {
-  return reach->functions && reach->reached_functions >= MIN_REACH * reach->functions &&
-         reach_share(reach) >= MIN_REACH;
-}
-
-static char *describe_reach(const struct reach *reach) {
-  return g_strdup_printf("reached %u of the %u functions that ran and %.1f%% of their counts",
-                         reach->reached_functions, reach->functions, 100 * reach_share(reach));
-}
 
 // Adds the linked binaries' own evidence, and makes the step's result.
 static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const struct reach *reach) {
@@ -42,10 +30,10 @@ static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const s
     for (uint32_t k = 0; k < map->function_count; k++)
       counted += map->functions[k].entry_count > 0;
   }
-  if (mapped && !counted && is_enough(reach))
+  if (mapped && !counted && reach_is_enough(reach))
     fatal("no function in the linked %s binary has a count, although the profile was accepted.\n%s",
           stage_name(stage), ignored_flag_cure(pipeline));
-  g_autofree char *reached = describe_reach(reach);
+  g_autofree char *reached = reach_describe(reach);
   g_autoptr(GString) proof = g_string_new("the profile ");
   g_string_append(proof, reached);
   json_t *evidence = reach_json(reach);
@@ -58,7 +46,7 @@ static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const s
   return json_pack("{s:s,s:o}", "proof", proof->str, "evidence", evidence);
 }
 
-static char *accepted_functions(struct pipeline *pipeline) {
+char *accepted_functions(struct pipeline *pipeline) {
   GString *accepted = g_string_new(NULL);
   g_autoptr(GHashTable) units = string_set_new();
   g_autoptr(GPtrArray) files = folder_list(in_work(pipeline, ACCEPTED_FOLDER));
@@ -96,7 +84,9 @@ static GPtrArray *gcc_use_flags(struct pipeline *pipeline) {
 
 // The context-sensitive flag does nothing at a link unless the compile had it too.
 static GPtrArray *clang_use_flags(struct pipeline *pipeline) {
-  GPtrArray *flags = strings_of("-Wno-backend-plugin", "-mllvm", REACH_OPTION);
+  GPtrArray *flags = strings_of("-Wno-backend-plugin");
+  strings_add_all(flags, profile_is_portable(pipeline) ? STRINGS(FRONTEND_USE_FLAGS)
+                                                       : STRINGS("-mllvm", REACH_OPTION));
   strings_addf(flags, "-fprofile-use=%s", in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
   if (pipeline->options->lto == LTO_NONE) {
     strings_add(flags, "-fno-lto", "-ffunction-sections", "-fbasic-block-address-map", "-mllvm",
@@ -118,10 +108,10 @@ void pgo_build(struct pipeline *pipeline, const char *const *compile_flags, cons
 
 static void require_fit(const struct pipeline *pipeline, const struct reach *reach) {
   const struct optimize_options *options = pipeline->options;
-  g_autofree char *reached = describe_reach(reach);
+  g_autofree char *reached = reach_describe(reach);
   if (!reach->functions)
     fatal("the training started the binary but ran none of its compiled code. Train it on real work.");
-  if (!options->stored && !is_enough(reach))
+  if (!options->stored && !reach_is_enough(reach))
     fatal("the profile %s, and missed %s among others.\n%s Make every build use the same sources and flags.",
           reached, reach->misses[0].name, cause_of_misses(reach));
   if (options->stored && !pipeline->only_measures && reach_share(reach) < options->min_fit)
@@ -165,9 +155,9 @@ static json_t *run_cspgo(struct pipeline *pipeline) {
   g_autofree char *output = capture_finish(errors);
   g_auto(reach_t) reach = reach_of_links(profile, output);
   // Stored counts may all be stale, which the report says.
-  if (!is_enough(&reach) && !pipeline->options->stored)
+  if (!reach_is_enough(&reach) && !pipeline->options->stored)
     fatal("the context-sensitive profile %s, although the link was given it with --lto-cs-profile-file.\n%s",
-          describe_reach(&reach), ignored_flag_cure(pipeline));
+          reach_describe(&reach), ignored_flag_cure(pipeline));
   return prove_linked(pipeline, STAGE_CSPGO, &reach);
 }
 

@@ -4,6 +4,7 @@
 #include "pipeline/modules.h"
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
+#include "port/port.h"
 
 static const char *why_impossible(const struct pipeline *pipeline, enum stage stage) {
   if (pipeline->toolchain.is_gcc && stage == STAGE_CSPGO)
@@ -14,10 +15,27 @@ static const char *why_impossible(const struct pipeline *pipeline, enum stage st
                                                                     : NULL;
 }
 
+static void plan_for_target(struct pipeline *pipeline, const struct stored_profiles *stored) {
+  if (stored->is_gcc)
+    fatal("GCC's counts fit no other target. Record a profile that does with clang and `turboprop optimize "
+          "--portable`.");
+  g_autofree char *counts = stored_profiles_counts(stored);
+  port_require_portable(counts);
+  if (pipeline->options->bench || pipeline->options->install)
+    fatal_usage("--bench and --install are for a build for this machine. Leave them out with --target.");
+  pipeline->makes[STAGE_PGO] = true;
+  pipeline->why_not[STAGE_CSPGO] = pipeline->why_not[STAGE_PROPELLER] =
+      "its profile fits only the machine that was trained";
+}
+
 static void plan_from_stored(struct pipeline *pipeline, const struct stored_profiles *stored) {
   if (stored->is_gcc != pipeline->toolchain.is_gcc)
     fatal("the profiles were made with %s, and %s cannot use them. Name that compiler with --compiler.",
           stored->is_gcc ? "GCC" : "clang", pipeline->toolchain.compiler);
+  if (pipeline->options->target) {
+    plan_for_target(pipeline, stored);
+    return;
+  }
   pipeline->makes[stored->stage] = true;
   pipeline->makes[STAGE_PGO] = stored->stage != STAGE_BASELINE || pipeline->only_measures;
   pipeline->makes[STAGE_CSPGO] = stored->uses_context;
@@ -42,6 +60,8 @@ static void plan_from_training(struct pipeline *pipeline) {
     fatal_usage(
         "the pgo stage comes first, and has no counts. Give --train, or --import what the binaries of "
         "`--export pgo` wrote.");
+  if (options->portable && pipeline->toolchain.is_gcc)
+    fatal_usage("--portable needs clang.");
   if (options->bolt && !options->train)
     fatal_usage("--bolt needs --train.");
   pipeline->makes[STAGE_BOLT] = options->bolt;

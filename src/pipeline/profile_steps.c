@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "elf/binary.h"
 #include "pgo/counters.h"
+#include "pgo/frontend.h"
 #include "pgo/gcov.h"
 #include "pipeline/build.h"
 #include "pipeline/relink.h"
@@ -26,6 +27,8 @@ static void require_counters(struct pipeline *pipeline, const char *stage, const
 }
 
 static GPtrArray *counting_flags(struct pipeline *pipeline) {
+  if (pipeline->options->portable)
+    return strings_of("-fprofile-instr-generate", FRONTEND_FLAGS, "-mllvm", VALUE_COUNTERS);
   if (!pipeline->toolchain.is_gcc)
     return strings_of("-fprofile-generate", "-mllvm", VALUE_COUNTERS);
   GPtrArray *flags = strings_of("-fno-lto");
@@ -48,6 +51,10 @@ static json_t *run_instrumented(struct pipeline *pipeline) {
   return NULL;
 }
 
+bool profile_is_portable(struct pipeline *pipeline) {
+  return profile_kind_of(in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE)) == PROFILE_FRONTEND;
+}
+
 // Returns the number of damaged files.
 static unsigned store_counts(struct pipeline *pipeline, const GArray *counts) {
   bool is_gcc = pipeline->toolchain.is_gcc;
@@ -68,7 +75,9 @@ static unsigned store_cs_counts(struct pipeline *pipeline, const GArray *counts)
   const char *merger = tool_path(pipeline, TOOL_MERGER), *alone = in_work(pipeline, "cs-only.profdata");
   unsigned damaged = profiles_merge(merger, counts, alone);
   g_autoptr(GArray) both = weighted_paths_new();
-  weighted_paths_add(both, in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE), 1);
+  // Frontend counts do not mix with these, and the link does not need them.
+  if (!profile_is_portable(pipeline))
+    weighted_paths_add(both, in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE), 1);
   weighted_paths_add(both, alone, 1);
   profiles_merge(merger, both, in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
   return damaged;

@@ -10,11 +10,19 @@ extern const struct step baseline_step;
 extern const struct step instrumented_step, training_step, import_step, stored_step;
 extern const struct step cs_instrumented_step, cs_training_step, cs_import_step;
 
+bool profile_is_portable(struct pipeline *pipeline);
+
 // pgo_steps.c
 extern const struct step pgo_step, cspgo_step;
 
 // Runs the optimized build with more flags, and keeps the targets' links. Either list may be NULL.
 void pgo_build(struct pipeline *pipeline, const char *const *compile_flags, const char *const *link_flags);
+
+// What the compiles of the optimized build said that they accepted.
+char *accepted_functions(struct pipeline *pipeline);
+
+// cross_steps.c: for another target, these take the place of all but the stored step.
+extern const struct step cross_baseline_step, port_step, cross_pgo_step, cross_check_step;
 
 // The flags with which the stage that is laid out was linked again, if it was.
 GPtrArray *cs_profile_flags(struct pipeline *pipeline);

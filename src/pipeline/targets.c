@@ -184,8 +184,7 @@ static void add_target(struct pipeline *pipeline, GHashTable *places, json_t *fo
   add_libraries(pipeline, places, found, path, link);
 }
 
-// In its place libtool leaves a script, which starts the program from a folder beside it.
-static char *past_libtool(const char *path) {
+char *past_libtool(const char *path) {
   g_autofree char *folder = g_path_get_dirname(path);
   g_autofree char *program = path_join(folder, ".libs", path_name(path));
   return path_resolve(path_exists(program) && file_starts_with(path, "#!") ? program : path);

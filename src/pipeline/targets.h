@@ -18,6 +18,10 @@ static inline struct target *target_at(const struct pipeline *pipeline, guint in
 // The path in the tree of a --binary argument. One that leads outside is an error.
 char *binary_path_in_tree(const struct pipeline *pipeline, const char *argument);
 
+// The resolved path of a program. In its place libtool leaves a script, which starts it from a folder beside
+// it.
+char *past_libtool(const char *path);
+
 // Examines the tree after the baseline build. The result is for targets_load, in this run or a later one.
 json_t *targets_discover(struct pipeline *pipeline);
 void targets_load(struct pipeline *pipeline, const json_t *discovered);

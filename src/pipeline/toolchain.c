@@ -21,6 +21,7 @@ static const struct tool_source llvm_tools[TOOLS] = {
     [TOOL_RANLIB] = {"llvm-ranlib", "llvm-#"},
     [TOOL_NM] = {"llvm-nm", "llvm-#"},
     [TOOL_PROFILE_RUNTIME] = {"libclang_rt.profile", "libclang-rt-#-dev"},
+    [TOOL_DEMANGLER] = {"llvm-cxxfilt", "llvm-#"},
     [TOOL_CODE_GENERATOR] = {"llc", "llvm-#"},
 };
 
@@ -32,6 +33,7 @@ static const struct tool_source gcc_tools[TOOLS] = {
     [TOOL_RANLIB] = {"gcc-ranlib", "gcc-#"},
     [TOOL_NM] = {"gcc-nm", "gcc-#"},
     [TOOL_PROFILE_RUNTIME] = {"libgcov.a", "libgcc-#-dev"},
+    [TOOL_DEMANGLER] = {"c++filt", "binutils"},
     [TOOL_COUNTS_READER] = {"gcov-dump", "gcc-#"},
     [TOOL_CXX] = {"g++", "g++-#"},
 };
@@ -132,7 +134,7 @@ static char *find_gcc_program(const struct toolchain *toolchain, const char *nam
 
 static char *find_gcc_tool(const struct toolchain *toolchain, enum tool tool) {
   const char *name = gcc_tools[tool].name;
-  if (tool == TOOL_LINKER || tool == TOOL_OBJCOPY)
+  if (tool == TOOL_LINKER || tool == TOOL_OBJCOPY || tool == TOOL_DEMANGLER)
     return find_program(name);
   if (tool != TOOL_PROFILE_RUNTIME)
     return find_gcc_program(toolchain, name);

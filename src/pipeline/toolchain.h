@@ -14,6 +14,7 @@ enum tool {
   TOOL_RANLIB,
   TOOL_NM,
   TOOL_PROFILE_RUNTIME,
+  TOOL_DEMANGLER,
   TOOL_CODE_GENERATOR, // clang only
   TOOL_COUNTS_READER,  // GCC only, as is the next
   TOOL_CXX,

@@ -29,7 +29,9 @@ static void append_changes(GString *text, const char *label, const json_t *list)
 
 char *report_fit(const json_t *fit) {
   GString *text = g_string_new(NULL);
-  append_measure(text, "Of the profile", json_object_get(fit, "pgo"));
+  const char *port = json_string_at(json_object_get(fit, "port"), "summary");
+  g_string_append(text, port ? port : "");
+  append_measure(text, port ? "Of the ported profile" : "Of the profile", json_object_get(fit, "pgo"));
   append_measure(text, "Of the context-sensitive one", json_object_get(fit, "cspgo"));
   append_measure(text, "Of the layout", json_object_get(fit, "propeller"));
   const json_t *changed = json_object_get(fit, "changed");

@@ -1,21 +1,19 @@
 // The stand-in for the compiler driver.
-#include "base/error.h"
 #include "base/files.h"
-#include "base/process.h"
+#include "base/json.h"
 #include "base/response_files.h"
 #include "base/strings.h"
-#include "pgo/gcov.h"
-#include "pgo/reach.h"
-#include "pipeline/stand_in/stand_in.h"
+#include "pipeline/stand_in/evidence.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 struct invocation {
   GPtrArray *arguments;
-  GPtrArray *sources; // relative to the tree
-  const char *level;  // what follows the last -O; NULL if there is none
+  GPtrArray *sources;   // relative to the tree
+  GPtrArray *spellings; // of the same, among the arguments
+  const char *level;    // what follows the last -O; NULL if there is none
+  const char *output;
   bool makes_code;
 };
 
@@ -44,7 +42,9 @@ static void add_source(struct invocation *invocation, const struct build_plan *p
   g_autofree char *resolved = path_resolve(argument);
   const char *in_tree = path_within(resolved, plan->tree);
   strings_add(invocation->sources, in_tree ? in_tree : resolved);
-  g_ptr_array_add(invocation->arguments, stand_in_respell(plan, argument));
+  g_autofree char *spelling = stand_in_respell(plan, argument);
+  strings_add(invocation->arguments, spelling);
+  strings_add(invocation->spellings, spelling);
 }
 
 // GCC puts the paths of headers and of the object into the names that counts are found by.
@@ -61,7 +61,8 @@ static void respell_for_gcc(const struct build_plan *plan, GPtrArray *arguments)
 }
 
 static struct invocation read_invocation(const struct build_plan *plan, const char *const *arguments) {
-  struct invocation invocation = {.arguments = strings_new(), .sources = strings_new(), .makes_code = true};
+  struct invocation invocation = {
+      .arguments = strings_new(), .sources = strings_new(), .spellings = strings_new(), .makes_code = true};
   const char *language = "none", *output = ".";
   for (; *arguments; arguments++) {
     const char *argument = *arguments;
@@ -82,6 +83,7 @@ static struct invocation read_invocation(const struct build_plan *plan, const ch
     else if (g_strv_contains(STRINGS("-E", "-S", "-M", "-MM", "-fsyntax-only", "--precompile"), argument))
       invocation.makes_code = false;
   }
+  invocation.output = output;
   if (invocation.sources->len && invocation.makes_code) {
     stand_in_protect_source(plan, output);
     if (plan->toolchain.is_gcc)
@@ -90,57 +92,42 @@ static struct invocation read_invocation(const struct build_plan *plan, const ch
   return invocation;
 }
 
-// Runs clang, and passes on all that it says but for its evidence that it applied the profile.
-static int run_clang_for_evidence(GPtrArray *command, GString *accepted) {
-  int errors = capture_open();
-  int status = command_run(&(struct command){.argv = strings_vector(command), .errors = errors}).status;
-  g_autofree char *output = capture_finish(errors);
-  g_autoptr(GString) diagnostics = g_string_new(NULL);
-  reach_split_output(output, accepted, diagnostics);
-  fputs(diagnostics->str, stderr);
-  return status;
+static bool is_cross(const struct build_plan *plan, const char *name) {
+  return plan->cross_flags->len && !g_str_has_prefix(name, NATIVE_TRIPLE);
 }
 
-static void *read_to_end(void *descriptor) {
-  GString *text = g_string_new(NULL);
-  char buffer[BUFSIZ];
-  for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(*(int *)descriptor, buffer, sizeof buffer))) > 0;)
-    g_string_append_len(text, buffer, size);
-  return g_string_free(text, FALSE);
-}
-
-// A dump to a file would keep only the last of several sources, so it goes through a pipe.
-static int run_gcc_for_evidence(GPtrArray *command, GString *accepted) {
-  int ends[2];
-  if (pipe(ends) != 0)
-    fatal_errno("cannot capture a command's output");
-  strings_addf(command, GCOV_DUMP_OPTION "/dev/fd/%d", ends[1]);
-
-  GThread *reader = g_thread_new("dump", read_to_end, &ends[0]);
-  int status = command_run(&(struct command){.argv = strings_vector(command)}).status;
-  close(ends[1]);
-  g_autofree char *dump = g_thread_join(reader);
-  gcov_list_accepted(dump, accepted);
-  return status;
-}
-
-static int compile_with_evidence(const struct build_plan *plan, GPtrArray *command, const char *unit) {
-  g_autoptr(GString) accepted = g_string_new(NULL);
-  int status = (plan->toolchain.is_gcc ? run_gcc_for_evidence : run_clang_for_evidence)(command, accepted);
-  g_autofree char *path = g_strdup_printf("%s/" ACCEPTED_FOLDER "/%s-%d", plan->work, unit, getpid());
-  file_write(path, accepted->str, (gssize)accepted->len);
-  return status;
+// A command with several sources becomes one for each.
+static void note_compile(const struct build_plan *plan, const struct invocation *invocation, const char *unit,
+                         bool is_cxx) {
+  g_autofree char *directory = path_resolve(".");
+  json_auto_t *entries = json_array();
+  for (guint i = 0; i < invocation->sources->len; i++) {
+    json_t *words = json_pack("[s,s]", is_cxx ? "c++" : "cc", "-O2");
+    for (guint k = 0; k < invocation->arguments->len; k++) {
+      const char *word = invocation->arguments->pdata[k];
+      if (!strings_contain(invocation->spellings, word) || g_str_equal(word, invocation->spellings->pdata[i]))
+        json_array_append_new(words, json_text(word));
+    }
+    g_autofree char *file = g_canonicalize_filename(invocation->sources->pdata[i], plan->tree);
+    json_array_append_new(entries, json_pack("{s:o,s:o,s:o}", "directory", json_text(directory), "file",
+                                             json_text(file), "arguments", words));
+  }
+  g_autofree char *path = g_strdup_printf("%s/" COMPILES_FOLDER "/%s-%d", plan->work, unit, getpid());
+  json_write(path, entries);
 }
 
 // `mark` is NULL for a command that gets none.
 static void add_clang_flags(GPtrArray *arguments, const struct build_plan *plan, const char *name,
                             const char *mark) {
   strings_add(arguments, "-fuse-ld=lld");
-  strings_addf(arguments, "--ld-path=%s/" STAND_INS_FOLDER "/" LINKER_STAND_IN, plan->work);
+  if (is_cross(plan, name))
+    strings_add_all(arguments, strings_vector(plan->cross_flags));
+  else
+    strings_addf(arguments, "--ld-path=%s/" STAND_INS_FOLDER "/" LINKER_STAND_IN, plan->work);
   // A project that asks for gcc may pass options that only gcc knows.
   if (strstr(name, "gcc") || (strstr(name, "g++") && !strstr(name, "clang")))
     strings_add(arguments, "-Wno-error=unknown-warning-option", "-Wno-error=ignored-optimization-argument");
-  if (mark)
+  if (mark && !is_cross(plan, name))
     strings_add(arguments, "-Xclang", "-record-command-line", "-Xclang", mark);
 }
 
@@ -154,22 +141,15 @@ static void add_gcc_flags(GPtrArray *arguments, const struct build_plan *plan, c
     strings_add(arguments, "-frecord-gcc-switches");
 }
 
-int stand_in_compile(const struct build_plan *plan, const char *name, char **words) {
-  g_autoptr(GPtrArray) given = strings_new();
-  arguments_expand(given, (const char *const *)words, NULL);
-  struct invocation invocation = read_invocation(plan, strings_vector(given));
-  g_autoptr(GPtrArray) arguments = invocation.arguments;
-  g_autoptr(GPtrArray) sources = invocation.sources;
-  g_autofree char *joined = strings_quote(strings_vector(sources));
-  g_autofree char *unit = text_digest(joined), *wanted_file = path_join(plan->work, WANTED_FOLDER, unit);
-  bool compiles = sources->len && invocation.makes_code, is_cxx = strstr(name, "++");
-  bool wanted = compiles && plan->kind != BUILD_BASELINE && path_exists(wanted_file);
+// They come last, so they win.
+static void add_own_flags(const struct build_plan *plan, const char *name,
+                          const struct invocation *invocation, const char *unit, bool wanted) {
+  GPtrArray *arguments = invocation->arguments;
+  bool compiles = invocation->sources->len && invocation->makes_code, is_cxx = strstr(name, "++");
   g_autofree char *mark =
       compiles && !wanted
-          ? g_strdup_printf(UNIT_MARK "%s:%s", invocation.level ? invocation.level : "0", unit)
+          ? g_strdup_printf(UNIT_MARK "%s:%s", invocation->level ? invocation->level : "0", unit)
           : NULL;
-
-  // Ours come last, so they win.
   bool is_gcc = plan->toolchain.is_gcc;
   if (is_gcc) {
     add_gcc_flags(arguments, plan, unit, mark);
@@ -180,17 +160,38 @@ int stand_in_compile(const struct build_plan *plan, const char *name, char **wor
   }
   strings_addf(arguments, "-ffile-prefix-map=%s=.", plan->tree);
   // A precompiled header did not get the level that is added here.
-  if (wanted && !invocation.level)
+  if (wanted && !invocation->level)
     strings_add_all(arguments, is_gcc ? STRINGS("-O2") : STRINGS("-O2", "-Xclang", "-fno-validate-pch"));
   if (wanted)
     strings_add_all(arguments, strings_vector(plan->compile_flags));
   if (!is_gcc)
     strings_add(arguments, "--end-no-unused-arguments");
+}
 
+int stand_in_compile(const struct build_plan *plan, const char *name, char **words) {
+  g_autoptr(GPtrArray) given = strings_new();
+  arguments_expand(given, (const char *const *)words, NULL);
+  struct invocation invocation = read_invocation(plan, strings_vector(given));
+  g_autoptr(GPtrArray) arguments = invocation.arguments;
+  g_autoptr(GPtrArray) sources = invocation.sources;
+  g_autoptr(GPtrArray) spellings = invocation.spellings;
+  g_autofree char *joined = strings_quote(strings_vector(sources));
+  g_autofree char *unit = text_digest(joined), *wanted_file = path_join(plan->work, WANTED_FOLDER, unit);
+  bool compiles = sources->len && invocation.makes_code, is_cxx = strstr(name, "++");
+  bool wanted = compiles && plan->kind != BUILD_BASELINE && path_exists(wanted_file) &&
+                (!plan->cross_flags->len || is_cross(plan, name));
+  if (compiles && plan->kind == BUILD_BASELINE && is_cross(plan, name))
+    note_compile(plan, &invocation, unit, is_cxx);
+
+  add_own_flags(plan, name, &invocation, unit, wanted);
   g_autofree char *spill = g_strdup_printf("%s/" TEMPORARY_FOLDER "/compile-%d", plan->work, getpid());
   g_autoptr(GPtrArray) command = arguments_command(
-      is_gcc && is_cxx ? plan->toolchain.tools[TOOL_CXX] : plan->toolchain.compiler, arguments, spill);
-  if (wanted && plan->kind == BUILD_OPTIMIZED)
-    return compile_with_evidence(plan, command, unit);
-  stand_in_become(strings_vector(command));
+      plan->toolchain.is_gcc && is_cxx ? plan->toolchain.tools[TOOL_CXX] : plan->toolchain.compiler,
+      arguments, spill);
+  if (!wanted || plan->kind != BUILD_OPTIMIZED)
+    stand_in_become(strings_vector(command));
+  int status = compile_with_evidence(plan, command, unit);
+  if (status == 0 && strings_contain(arguments, "-c"))
+    require_bitcode(plan, invocation.output);
+  return status;
 }

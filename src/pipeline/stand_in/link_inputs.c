@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define BITCODE_MAGIC "BC\xc0\xde"
-
 enum { UNIT_ID_DIGITS = 16, MAX_LEVEL_LENGTH = 4 };
 
 static bool holds_text(struct cursor bytes, const char *text) {
@@ -54,7 +52,8 @@ static const char *what_it_lacks(const struct build_plan *plan, struct cursor by
                                                                                               : NULL;
   bool counts = holds_text(bytes, "__llvm_profile_raw_version");
   if (plan->kind == BUILD_INSTRUMENTED)
-    return counts ? NULL : "-fprofile-generate";
+    return counts || strings_contain(plan->compile_flags, "-fprofile-instr-generate") ? NULL
+                                                                                      : "-fprofile-generate";
   if (!plan->uses_lto)
     return NULL;
   if (!is_bitcode)

@@ -29,7 +29,7 @@ static void add_names(const char *folder, const char *self, const char *const *u
   }
 }
 
-void stand_ins_install(const char *work, const struct toolchain *toolchain) {
+void stand_ins_install(const char *work, const struct toolchain *toolchain, const char *target) {
   g_autofree char *folder = path_join(work, STAND_INS_FOLDER);
   g_autofree char *self = path_join(folder, LINKER_STAND_IN), *redirect = path_join(folder, REDIRECT_NAME);
   folder_create(folder);
@@ -45,17 +45,25 @@ void stand_ins_install(const char *work, const struct toolchain *toolchain) {
   add_names(folder, self, STRINGS("ar", "ranlib", "nm", "llvm-ar", "llvm-ranlib", "llvm-nm"),
             NATIVE_PREFIX "(gcc-|llvm-)?(ar|ranlib|nm)" VERSION_SUFFIX);
   add_names(folder, self, STRINGS(toolchain->is_gcc ? "ld.bfd" : "ld"), "^$");
+  if (!target)
+    return;
+  g_autoptr(GPtrArray) names = strings_of(NATIVE_TRIPLE "gcc", NATIVE_TRIPLE "g++");
+  for (const char *const *tool = STRINGS("cc", "c++", "gcc", "g++", "clang", "clang++", "ar", "ranlib", "nm");
+       *tool; tool++)
+    strings_addf(names, "%s-%s", target, *tool);
+  add_names(folder, self, strings_vector(names), "^$");
 }
 
 void stand_ins_instruct(const struct build_plan *plan) {
   g_autoptr(GPtrArray) paths = strings_of(plan->work, plan->tree, plan->source, plan->toolchain.compiler);
   for (enum tool tool = 0; tool < TOOLS; tool++)
     strings_add(paths, plan->toolchain.tools[tool] ? plan->toolchain.tools[tool] : "");
-  json_auto_t *json = json_pack(
-      "{s:i,s:b,s:b,s:o,s:o,s:o,s:o,s:o}", "kind", plan->kind, "is_gcc", plan->toolchain.is_gcc, "uses_lto",
-      plan->uses_lto, "paths", json_bytes_list(paths), "compile_flags", json_bytes_list(plan->compile_flags),
-      "link_flags", json_bytes_list(plan->link_flags), "target_link_flags",
-      json_bytes_list(plan->target_link_flags), "targets", json_bytes_list(plan->targets));
+  json_auto_t *json =
+      json_pack("{s:i,s:b,s:b,s:o,s:o,s:o,s:o,s:o,s:o}", "kind", plan->kind, "is_gcc", plan->toolchain.is_gcc,
+                "uses_lto", plan->uses_lto, "cross_flags", json_bytes_list(plan->cross_flags), "paths",
+                json_bytes_list(paths), "compile_flags", json_bytes_list(plan->compile_flags), "link_flags",
+                json_bytes_list(plan->link_flags), "target_link_flags",
+                json_bytes_list(plan->target_link_flags), "targets", json_bytes_list(plan->targets));
   g_autofree char *path = path_join(plan->work, STAND_INS_FOLDER, PLAN_NAME);
   json_write(path, json);
 }
@@ -138,6 +146,7 @@ static int act(const char *name, const char *plan_path, char **argv) {
   g_autoptr(GPtrArray) link_flags = json_bytes_list_value(json_object_get(json, "link_flags"));
   g_autoptr(GPtrArray) target_link_flags = json_bytes_list_value(json_object_get(json, "target_link_flags"));
   g_autoptr(GPtrArray) targets = json_bytes_list_value(json_object_get(json, "targets"));
+  g_autoptr(GPtrArray) cross_flags = json_bytes_list_value(json_object_get(json, "cross_flags"));
   struct build_plan plan = {
       .kind = (enum build_kind)json_number_at(json, "kind"),
       .work = paths->pdata[0],
@@ -145,6 +154,7 @@ static int act(const char *name, const char *plan_path, char **argv) {
       .source = paths->pdata[2],
       .toolchain = {.compiler = paths->pdata[3], .is_gcc = json_is_true(json_object_get(json, "is_gcc"))},
       .uses_lto = json_is_true(json_object_get(json, "uses_lto")),
+      .cross_flags = cross_flags,
       .compile_flags = compile_flags,
       .link_flags = link_flags,
       .target_link_flags = target_link_flags,

@@ -16,10 +16,13 @@ enum build_kind { BUILD_BASELINE, BUILD_INSTRUMENTED, BUILD_OPTIMIZED };
 #define UNIT_MARK "turboprop-unit:"
 #define UNIT_SECTION ".GCC.command.line"
 
+#define BITCODE_MAGIC "BC\xc0\xde"
+
 // Folders below the scratch folder that the stand-ins use.
 #define WANTED_FOLDER "wanted"     // has a file named for each unit that gets `compile_flags`
 #define ACCEPTED_FOLDER "accepted" // gets the functions whose counts the compiler accepted
 #define LINKS_FOLDER "links"       // gets a folder for each link, named for the build ID of its output
+#define COMPILES_FOLDER "compiles" // gets an entry of compile_commands.json for each unit of a cross build
 #define PARTIAL_FOLDER "partial"   // gets a file for each sound `ld -r`, named for its output's digest
 #define TEMPORARY_FOLDER "tmp"
 
@@ -28,6 +31,7 @@ struct build_plan {
   const char *work, *tree, *source;
   struct toolchain toolchain; // borrowed
   bool uses_lto;
+  GPtrArray *cross_flags; // empty, or those that choose another target. Its links are the real linker's alone
   GPtrArray *compile_flags;
   GPtrArray *link_flags;        // for every link
   GPtrArray *target_link_flags; // for links that write one of `targets`
@@ -35,7 +39,8 @@ struct build_plan {
 };
 
 // Makes the stand-ins in the scratch folder `work`.
-void stand_ins_install(const char *work, const struct toolchain *toolchain);
+// `target` may be NULL.
+void stand_ins_install(const char *work, const struct toolchain *toolchain, const char *target);
 void stand_ins_instruct(const struct build_plan *plan);
 
 // The environment for commands in the tree. A build's also catches tools that are named by their full path.
@@ -55,6 +60,9 @@ char *stand_in_respell(const struct build_plan *plan, const char *path);
 
 // Stops a tool that is about to write `path` in the user's own tree.
 void stand_in_protect_source(const struct build_plan *plan, const char *path);
+
+// A compiler whose name starts so compiles for this machine, in a cross build too.
+#define NATIVE_TRIPLE "x86_64-linux-gnu-"
 
 #define STAND_INS_FOLDER "stand-ins"
 #define LINKER_STAND_IN "turboprop-linker"

@@ -40,6 +40,7 @@ function(embed source name file)
   set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ${name}="${file}" OBJECT_DEPENDS "${file}")
 endfunction()
 embed(src/pipeline/stand_in/stand_in.c REDIRECT_LIBRARY "${CMAKE_CURRENT_BINARY_DIR}/redirect.so")
+embed(src/report/page.c PAGE_STYLE "${CMAKE_CURRENT_SOURCE_DIR}/src/report/page.css")
 embed(src/pgo/counters.c COUNTERS_SOURCE "${CMAKE_CURRENT_SOURCE_DIR}/src/pgo/runtime/counters.c")
 
 if(TURBOPROP_SANITIZE)

@@ -4,7 +4,8 @@ BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev 
 	libxxhash-dev libzstd-dev libzydis-dev libsimde-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
 TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux \
 	clang-19 lld-19 libclang-rt-19-dev qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz \
-	bolt-22 meson ninja-build ccache autoconf automake libtool man-db file dpkg-dev slurmctld slurmd slurm-client munge
+	bolt-22 meson ninja-build ccache autoconf automake libtool man-db file dpkg-dev slurmctld slurmd slurm-client munge \
+	gcc-mingw-w64-x86-64-win32 chromium strace
 LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy
 
 JOBS = $(shell nproc)
@@ -45,7 +46,7 @@ lint: setup
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
-	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload
+	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/verdicts.py
 
 format:
 	clang-format-22 -i $(C_FILES)

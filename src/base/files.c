@@ -65,18 +65,27 @@ char *file_read(const char *path, size_t *size) {
   return contents;
 }
 
+// A rename would replace a device or a pipe, or the name /dev/stdout, whatever that leads to.
+bool path_is_stream(const char *path) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  bool names_descriptor = g_str_has_prefix(absolute, "/dev/std") || path_within(absolute, "/dev/fd") ||
+                          path_within(absolute, "/proc");
+  return names_descriptor || (path_exists(path) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+}
+
 void file_write(const char *path, const void *contents, gssize size) {
-  g_autoptr(GError) error = NULL;
-  GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-  // A rename would replace a device or a pipe, such as /dev/stdout.
-  if (path_exists(path) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+  if (path_is_stream(path)) {
     size_t length = size < 0 ? strlen(contents) : (size_t)size;
-    FILE *stream = fopen(path, "we");
+    FILE *stream = fopen(path, "ae");
     if (!stream || fwrite(contents, 1, length, stream) != length || fclose(stream) != 0)
       fatal_errno("cannot write %s", path);
-  } else if (!g_file_set_contents_full(path, contents, size, flags, 0666, &error)) {
-    fatal("cannot write %s: %s", path, error->message);
+    return;
   }
+  g_autofree char *file = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? path_resolve(path) : g_strdup(path);
+  g_autoptr(GError) error = NULL;
+  GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+  if (!g_file_set_contents_full(file, contents, size, flags, 0666, &error))
+    fatal("cannot write %s: %s", path, error->message);
 }
 
 GPtrArray *file_lines(const char *path) {

@@ -28,7 +28,11 @@ bool path_exists(const char *path);
 // The contents end in a NUL that `size` does not count. `size` may be NULL.
 char *file_read(const char *path, size_t *size);
 
-// Replaces `path` by rename, so a reader never sees half a file. A size of -1 means a string.
+// Whether output to `path` is written straight, and not by rename.
+bool path_is_stream(const char *path);
+
+// Replaces `path`, or the file that it links to, by rename, so a reader never sees half a file. A size of -1
+// means a string.
 void file_write(const char *path, const void *contents, gssize size);
 
 // The lines that are not blank, however an editor or git has ended them.

@@ -61,3 +61,7 @@ const char *json_string_at(const json_t *object, const char *key) {
 double json_number_at(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
 }
+
+const char *json_text_at(const json_t *object, const char *key) {
+  return json_string_at(object, key) ? json_string_at(object, key) : "";
+}

@@ -20,3 +20,6 @@ json_t *json_count(guint64 count);
 
 const char *json_string_at(const json_t *object, const char *key);
 double json_number_at(const json_t *object, const char *key);
+
+// The string, or "" if there is none.
+const char *json_text_at(const json_t *object, const char *key);

@@ -11,6 +11,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,9 +66,13 @@ struct outcome command_run(const struct command *command) {
     dprintf(log > 0 ? log : STDERR_FILENO, "cannot run %s: %s\n", command->argv[0], g_strerror(error));
   } else {
     int wait_status = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &wait_status, 0)) < 0)
+    struct rusage usage;
+    if (TEMP_FAILURE_RETRY(wait4(child, &wait_status, 0, &usage)) < 0)
       fatal_errno("cannot wait for %s", command->argv[0]);
     outcome.status = shell_status(wait_status);
+    outcome.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
+    outcome.peak_bytes = (double)usage.ru_maxrss * 1024;
   }
   outcome.wall_seconds = seconds_now() - start;
   if (log > 0)

@@ -15,6 +15,7 @@ struct command {
 struct outcome {
   int status; // as a shell gives it: 128 + N for signal N, 127 for a program that cannot start
   double wall_seconds;
+  double cpu_seconds, peak_bytes; // with the children that it waited for
 };
 
 #define SHELL_LINE(line) ((const char *const[]){"/bin/sh", "-c", line, NULL})

@@ -3,9 +3,27 @@
 #include "base/arrays.h"
 #include "base/progress.h"
 
-enum { MAX_ROUNDS = 1000 };
+enum { MAX_ROUNDS = 1000, FIRST_LOOK = 16, LOOKS = 6 };
 
-// When to stop depends on the clock alone. Stopping on the results would break the interval's error rate.
+// Stopping on a result is another chance to be wrong. So the results are looked at only after 16, 32, ... 512
+// rounds, each look has a small part of the risk, and an end by the clock has the rest. The parts add up to
+// RISK.
+static const double RISK_OF_A_LOOK = 0.0025;
+
+static bool is_narrow_enough(const struct bench_plan *plan, const struct timings *timings) {
+  if (!(plan->precision > 0) || timings->rounds < FIRST_LOOK || timings->rounds & (timings->rounds - 1) ||
+      timings->rounds >= FIRST_LOOK << LOOKS)
+    return false;
+  struct timings look = *timings;
+  look.risk = RISK_OF_A_LOOK;
+  for (size_t i = 1; i < plan->candidates; i++) {
+    struct comparison comparison = timings_compare(&look, i, 0);
+    if (MAX(comparison.high - comparison.ratio, comparison.ratio - comparison.low) >
+        plan->precision * comparison.ratio)
+      return false;
+  }
+  return true;
+}
 static bool wants_round(const struct bench_plan *plan, size_t done, double seconds_if_run) {
   if (plan->rounds)
     return done < plan->rounds;
@@ -20,13 +38,19 @@ static size_t candidate_at(size_t round, size_t place, size_t candidates) {
 }
 
 struct timings bench_run(const struct bench_plan *plan) {
-  struct timings timings = {.times = g_new(GArray *, plan->candidates), .candidates = plan->candidates};
+  struct timings timings = {.times = g_new(GArray *, plan->candidates),
+                            .candidates = plan->candidates,
+                            .risk = plan->precision > 0 ? RISK - (double)LOOKS * RISK_OF_A_LOOK : RISK};
   double start = seconds_now(), longest_round = 0;
   for (size_t i = 0; i < plan->candidates; i++) {
     timings.times[i] = array_new(double);
     plan->measure(i, true, plan->context);
   }
   for (; wants_round(plan, timings.rounds, seconds_now() - start + longest_round); timings.rounds++) {
+    if (is_narrow_enough(plan, &timings)) {
+      timings.risk = RISK_OF_A_LOOK;
+      break;
+    }
     double round_start = seconds_now();
     for (size_t place = 0; place < plan->candidates; place++) {
       size_t candidate = candidate_at(timings.rounds, place, plan->candidates);
@@ -47,7 +71,7 @@ void timings_clear(struct timings *timings) {
 
 struct comparison timings_compare(const struct timings *timings, size_t candidate, size_t reference) {
   return compare_paired(array_items(timings->times[candidate], double),
-                        array_items(timings->times[reference], double), timings->rounds);
+                        array_items(timings->times[reference], double), timings->rounds, timings->risk);
 }
 
 double timings_median(const struct timings *timings, size_t candidate) {

@@ -13,11 +13,13 @@ struct bench_plan {
   // Runs one candidate once and returns its time. Each is first run once to warm up, which is not counted.
   double (*measure)(size_t candidate, bool warm_up, void *context);
   void *context;
+  double precision; // if not 0, stops once every interval is within this share of its ratio
 };
 
 struct timings {
   GArray **times; // for each candidate, a double for each round
   size_t candidates, rounds;
+  double risk; // that is left for the intervals
 };
 
 struct timings bench_run(const struct bench_plan *plan);

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double TAIL_PROBABILITY = 0.025;
-
 static int compare_doubles(const void *left, const void *right) {
   return COMPARE(*(const double *)left, *(const double *)right);
 }
@@ -21,27 +19,31 @@ double median(const double *values, size_t count) {
 }
 
 // How many values at each end lie outside the interval.
-static size_t values_outside(size_t count) {
+static size_t values_outside(size_t count, double risk) {
   double log_term = -(double)count * M_LN2, tail = exp(log_term);
   for (size_t outside = 0;; outside++) {
     log_term += log((double)(count - outside) / (double)(outside + 1));
     tail += exp(log_term);
-    if (tail > TAIL_PROBABILITY)
+    if (tail > risk / 2)
       return outside;
   }
 }
 
-struct comparison compare_paired(const double *times, const double *reference, size_t rounds) {
+struct comparison compare_paired(const double *times, const double *reference, size_t rounds, double risk) {
   g_assert(rounds >= MIN_ROUNDS);
   g_autofree double *ratios = g_new(double, rounds);
   for (size_t i = 0; i < rounds; i++)
     ratios[i] = times[i] / reference[i];
   qsort(ratios, rounds, sizeof *ratios, compare_doubles);
 
-  size_t outside = values_outside(rounds);
-  struct comparison result = {median(ratios, rounds), ratios[outside], ratios[rounds - 1 - outside],
-                              VERDICT_NO_DIFFERENCE};
-  if (times == reference)
+  size_t outside = values_outside(rounds, risk);
+  return comparison_of(median(ratios, rounds), ratios[outside], ratios[rounds - 1 - outside],
+                       times == reference);
+}
+
+struct comparison comparison_of(double ratio, double low, double high, bool is_reference) {
+  struct comparison result = {ratio, low, high, VERDICT_NO_DIFFERENCE};
+  if (is_reference)
     result.verdict = VERDICT_REFERENCE;
   else if (result.high < 1)
     result.verdict = VERDICT_FASTER;

@@ -51,8 +51,7 @@ void require_writable(const char *path) {
   g_autofree char *folder = g_path_get_dirname(path);
   if (g_file_test(path, G_FILE_TEST_IS_DIR))
     fatal("cannot write %s: it is a folder. Name a file.", path);
-  bool is_device = path_exists(path) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
-  if (!is_device && access(folder, W_OK) != 0)
+  if (!path_is_stream(path) && access(folder, W_OK) != 0)
     fatal_errno("cannot write %s", path);
 }
 
@@ -72,4 +71,12 @@ char **split_flags(const char *text, const char *option) {
   if (text && !g_shell_parse_argv(text, NULL, &words, &error) && error->code != G_SHELL_ERROR_EMPTY_STRING)
     fatal_usage("%s: %s", option, error->message);
   return words;
+}
+
+double read_percentage(const char *text, const char *option) {
+  char *end = NULL;
+  double percent = g_ascii_strtod(text, &end);
+  if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
+    fatal_usage("%s %s is no percentage. Write it as 2.5 or 2.5%%.", option, text);
+  return percent / 100;
 }

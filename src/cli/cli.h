@@ -12,6 +12,7 @@ int command_profile_port(char **argv);
 int command_record(char **argv);
 int command_layout(char **argv);
 int command_bench(char **argv);
+int command_report(char **argv);
 int command_doctor(char **argv);
 
 struct usage {
@@ -38,3 +39,6 @@ void require_distinct(const char *output, char *const *others);
 
 // The words of an option's value, as a shell would split it. NULL if there are none.
 char **split_flags(const char *text, const char *option);
+
+// "90" or "90%", as a share.
+double read_percentage(const char *text, const char *option);

@@ -19,6 +19,7 @@ static const struct {
     {"profile merge", "add up profiles safely, with weights", command_profile_merge},
     {"profile check", "show how much of a profile fits the source", command_profile_check},
     {"profile port", "rewrite a profile so that it fits another target", command_profile_port},
+    {"report", "make the page of a result again", command_report},
     {"doctor", "show what this machine can do, and what to install", command_doctor},
 };
 

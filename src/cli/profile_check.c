@@ -38,7 +38,8 @@ static json_t *fit_to_database(const char *command, const char *compiler) {
   g_autofree char *profile = stored_profiles_counts(stored);
   g_autofree char *text = profile_as_text(toolchain.tools[TOOL_MERGER], profile);
   g_auto(reach_t) reach = fit_to_compiles(toolchain.compiler, commands, profile, text);
-  return json_pack("{s:f,s:o}", "minimum", minimum, "pgo", reach_json(&reach));
+  return json_pack("{s:f,s:o}", "minimum", minimum, "pgo",
+                   reach_json(&reach, toolchain.tools[TOOL_DEMANGLER]));
 }
 
 int command_profile_check(char **argv) {

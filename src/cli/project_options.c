@@ -158,13 +158,11 @@ const char *project_options_profiles(const char *command) {
 double project_options_min_fit(void) {
   if (!min_fit)
     return DEFAULT_MIN_FIT;
-  char *end = NULL;
-  double percent = g_ascii_strtod(min_fit, &end);
-  bool has_sign = g_str_equal(end, "%");
-  if (end == min_fit || (*end && !has_sign) || !(percent >= 0 && percent <= 100) ||
-      (!has_sign && percent > 0 && percent <= 1))
-    fatal_usage("--min-fit %s is no percentage. Write it as 90 or 90%%.", min_fit);
-  return percent / 100;
+  double share = read_percentage(min_fit, "--min-fit");
+  // Who writes 0.9 means 90%.
+  if (share > 0 && share <= 0.01 && !g_str_has_suffix(min_fit, "%"))
+    fatal_usage("--min-fit %s looks like a share, and is no percentage. Write it as 90 or 90%%.", min_fit);
+  return share;
 }
 
 static void check_values(void) {

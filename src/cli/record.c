@@ -65,6 +65,8 @@ int command_record(char **argv) {
     require_distinct(script_path, binaries);
     require_distinct(script_path, (char *[]){output, NULL});
   }
+  if (uses_hardware && path_is_stream(output))
+    fatal_usage("--hardware reads its recording back, so -o must name a file.");
   if (uses_hardware && script_path)
     fatal_usage(
         "--perf-script is for the software recorder. With --hardware, run `perf script` on the recording.");

@@ -35,16 +35,10 @@ GPtrArray *shapes_of(const struct layout *layout) {
 
 static bool has_blocks(const struct address_map *map, const struct function *function,
                        const struct stored_function *stored) {
-  g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) lacking = stored_function_blocks(stored);
   for (uint32_t i = 0; i < function->block_count; i++)
-    g_hash_table_add(ids, GUINT_TO_POINTER(map->blocks[function->first_block + i].id));
-  for (guint i = 0; i < stored->lines->len; i++) {
-    g_autoptr(GArray) named = stored_line_blocks(stored->lines->pdata[i]);
-    array_for (const uint32_t, id, named)
-      if (!g_hash_table_contains(ids, GUINT_TO_POINTER(*id)))
-        return false;
-  }
-  return true;
+    g_hash_table_remove(lacking, GUINT_TO_POINTER(map->blocks[function->first_block + i].id));
+  return g_hash_table_size(lacking) == 0;
 }
 
 struct fitting {

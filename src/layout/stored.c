@@ -75,6 +75,16 @@ GArray *stored_line_blocks(const char *line) {
   return ids;
 }
 
+GHashTable *stored_function_blocks(const struct stored_function *function) {
+  GHashTable *set = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < function->lines->len; i++) {
+    g_autoptr(GArray) ids = stored_line_blocks(function->lines->pdata[i]);
+    array_for (const uint32_t, id, ids)
+      g_hash_table_add(set, GUINT_TO_POINTER(*id));
+  }
+  return set;
+}
+
 void stored_layout_free(struct stored_layout *layout) {
   g_ptr_array_unref(layout->functions);
   g_ptr_array_unref(layout->symbols);

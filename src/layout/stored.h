@@ -23,6 +23,9 @@ char *stored_layout_for(const struct stored_layout *layout, GHashTable *defined)
 // The IDs of the blocks on one of a function's lines, as uint32_t. A clone has its original's.
 GArray *stored_line_blocks(const char *line);
 
+// The set of the IDs on all its lines.
+GHashTable *stored_function_blocks(const struct stored_function *function);
+
 void stored_layout_free(struct stored_layout *layout);
 typedef struct stored_layout stored_layout_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(stored_layout_t, stored_layout_free)

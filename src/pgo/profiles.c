@@ -11,7 +11,6 @@
 #include "base/strings.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 static const uint64_t RAW_MAGIC = 0xff6c70726f667281, INDEXED_MAGIC = 0x8169666f72706cff;
 static const uint64_t IR_BIT = 1ULL << 56, CONTEXT_BIT = 1ULL << 57;
@@ -111,7 +110,8 @@ unsigned profiles_merge(const char *merger, const GArray *inputs, const char *ou
   struct survey survey = {merger, array_items(inputs, struct weighted_path), g_new0(char *, inputs->len)};
   parallel_for(inputs->len, examine, &survey);
   g_autoptr(GPtrArray) sound = strings_new();
-  g_autofree char *partial = g_strdup_printf("%s.%d.partial", output, getpid());
+  g_autofree char *id = g_uuid_string_random(),
+                  *partial = g_strdup_printf("%s/turboprop-%s", temporary_folder(), id);
   g_autoptr(GPtrArray) arguments = strings_of("merge", "-o", partial);
   for (guint i = 0; i < inputs->len; i++) {
     g_autofree char *fault = survey.faults[i];
@@ -139,7 +139,10 @@ unsigned profiles_merge(const char *merger, const GArray *inputs, const char *ou
     fatal("the profiles cannot be merged: %s", complaint);
   }
   require_counts(merger, partial);
-  path_rename(partial, output);
+  size_t size = 0;
+  g_autofree char *merged = file_read(partial, &size);
+  path_remove(partial);
+  file_write(output, merged, (gssize)size);
   return inputs->len - sound->len;
 }
 

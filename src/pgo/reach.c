@@ -1,5 +1,6 @@
 #include "pgo/reach.h"
 
+#include "base/demangle.h"
 #include "base/strings.h"
 #include "pgo/profile_text.h"
 
@@ -104,11 +105,15 @@ char *reach_describe(const struct reach *reach) {
                          reach->reached_functions, reach->functions, 100 * reach_share(reach));
 }
 
-json_t *reach_json(const struct reach *reach) {
+json_t *reach_json(const struct reach *reach, const char *demangler) {
+  g_autoptr(GPtrArray) names = strings_new();
+  for (size_t i = 0; i < LISTED_MISSES; i++)
+    strings_add(names, reach->misses[i].name);
+  g_autoptr(GPtrArray) shown = demangle_all(demangler, names);
   json_t *misses = json_array();
-  for (size_t i = 0; i < LISTED_MISSES && reach->misses[i].name; i++)
-    json_array_append_new(misses, json_pack("{s:o,s:f}", "name", json_text(reach->misses[i].name),
-                                            "count_share", reach->misses[i].count / MAX(reach->counts, 1)));
+  for (size_t i = 0; i < shown->len; i++)
+    json_array_append_new(misses, json_pack("{s:o,s:f}", "name", json_text(shown->pdata[i]), "count_share",
+                                            reach->misses[i].count / MAX(reach->counts, 1)));
   return json_pack("{s:i,s:i,s:f,s:f,s:o}", "functions_trained", reach->functions, "functions_reached",
                    reach->reached_functions, "function_share",
                    (double)reach->reached_functions / MAX(reach->functions, 1), "count_share",

@@ -41,7 +41,7 @@ void reach_add(struct reach *reach, const char *name, double count, bool reached
 double reach_share(const struct reach *reach);
 bool reach_is_enough(const struct reach *reach);
 char *reach_describe(const struct reach *reach);
-json_t *reach_json(const struct reach *reach);
+json_t *reach_json(const struct reach *reach, const char *demangler);
 
 void reach_clear(struct reach *reach);
 typedef struct reach reach_t;

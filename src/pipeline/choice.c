@@ -73,11 +73,6 @@ static const char *timed_stage(const struct pipeline *pipeline, size_t index) {
       json_array_get(json_object_get(step_result(pipeline, &check_step), "kept"), index));
 }
 
-static struct workload benchmark_of(const struct optimize_options *options) {
-  return options->bench ? (struct workload){"--bench", options->bench}
-                        : (struct workload){"--train", options->train};
-}
-
 // The last match counts, as benchmarks print their total last.
 static double read_metric(struct pipeline *pipeline) {
   g_autofree char *output = file_read(pipeline->log, NULL);
@@ -93,7 +88,7 @@ static double read_metric(struct pipeline *pipeline) {
   }
   if (!(figure > 0))
     workload_fail(
-        pipeline, benchmark_of(pipeline->options),
+        pipeline, workload_of_benchmark(pipeline->options),
         "--metric finds no positive number in the benchmark's output",
         "Give a regular expression whose first group is just the number, such as 'tps = ([0-9.]+)'.");
   return pipeline->options->metric_is_time ? figure : 1 / figure;
@@ -102,7 +97,7 @@ static double read_metric(struct pipeline *pipeline) {
 // The warm-up shows that the command runs the stage's binary. The timed runs use that binary untouched.
 static double measure(size_t candidate, bool warm_up, void *context) {
   struct pipeline *pipeline = context;
-  struct workload benchmark = benchmark_of(pipeline->options);
+  struct workload benchmark = workload_of_benchmark(pipeline->options);
   const char *stage = timed_stage(pipeline, candidate);
   g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage);
   path_remove(pipeline->log);
@@ -138,8 +133,8 @@ static json_t *stage_timing(const struct pipeline *pipeline, const struct timing
 static json_t *run_benchmark(struct pipeline *pipeline) {
   const struct optimize_options *options = pipeline->options;
   size_t stages = json_array_size(json_object_get(step_result(pipeline, &check_step), "kept"));
-  struct timings timings = bench_run(
-      &(struct bench_plan){stages, (size_t)options->bench_rounds, options->bench_seconds, measure, pipeline});
+  struct timings timings = bench_run(&(struct bench_plan){stages, (size_t)options->bench_rounds,
+                                                          options->bench_seconds, measure, pipeline, 0});
   json_t *results = json_array();
   for (size_t i = 0; i < stages; i++)
     json_array_append_new(results, stage_timing(pipeline, &timings, i));

@@ -118,7 +118,8 @@ static json_t *run_cross_pgo(struct pipeline *pipeline) {
           "cache that "
           "changes flags.",
           proof, pipeline->toolchain.compiler);
-  return json_pack("{s:s,s:o}", "proof", proof, "evidence", reach_json(&reach));
+  return json_pack("{s:s,s:o}", "proof", proof, "evidence",
+                   reach_json(&reach, tool_path(pipeline, TOOL_DEMANGLER)));
 }
 
 static json_t *run_cross_check(struct pipeline *pipeline) {

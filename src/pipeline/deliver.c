@@ -6,7 +6,7 @@
 #include "elf/binary.h"
 #include "elf/search_path.h"
 #include "pipeline/finish.h"
-#include "pipeline/steps.h"
+#include "pipeline/run_report.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
 #include "report/report.h"
@@ -14,10 +14,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define REPORT "report.json"
 #define INCOMING ".turboprop-incoming"
-
-enum { REPORT_VERSION = 1 };
 
 void deliver_require_possible(const struct optimize_options *options) {
   if (path_within(options->source, options->out))
@@ -79,72 +76,6 @@ char *deliver_export(struct pipeline *pipeline, const char *binaries) {
   return folder;
 }
 
-static json_t *stage_reports(struct pipeline *pipeline) {
-  static const struct step *const makers[STAGES] = {&baseline_step, &pgo_step, &cspgo_step, &propeller_step,
-                                                    &bolt_step};
-  json_t *timed = json_object_get(step_result(pipeline, &benchmark_step), "stages");
-  json_t *stages = timed ? json_deep_copy(timed) : json_array();
-  for (size_t i = 0; i < json_array_size(stages); i++) {
-    json_t *stage = json_array_get(stages, i);
-    json_t *made = step_result(pipeline, makers[stage_named(json_string_at(stage, "name")) % STAGES]);
-    json_object_set(stage, "proof", json_object_get(made, "proof"));
-    json_object_set(stage, "evidence", json_object_get(made, "evidence"));
-  }
-  return stages;
-}
-
-static json_t *step_reports(const struct pipeline *pipeline) {
-  json_t *steps = json_array(), *stamp = NULL;
-  const char *name = NULL;
-  json_object_foreach (pipeline->stamps, name, stamp) {
-    json_array_append_new(steps, json_pack("{s:s,s:f,s:s*}", "name", name, "seconds",
-                                           json_number_at(stamp, "seconds"), "proof",
-                                           json_string_at(json_object_get(stamp, "result"), "proof")));
-  }
-  return steps;
-}
-
-static json_t *benchmark_report(struct pipeline *pipeline) {
-  const struct optimize_options *options = pipeline->options;
-  const json_t *result = step_result(pipeline, &benchmark_step);
-  if (!result)
-    return json_null();
-  return json_pack("{s:o,s:b,s:O,s:s}", "command",
-                   json_text(options->bench ? options->bench : options->train), "is_training",
-                   !options->bench || g_strcmp0(options->bench, options->train) == 0, "rounds",
-                   json_object_get(result, "rounds"), "measure",
-                   options->metric ? "the benchmark's own figure" : "wall time");
-}
-
-json_t *deliver_fit(struct pipeline *pipeline) {
-  json_t *fit = json_pack("{s:f,s:o}", "minimum", pipeline->options->min_fit, "changed",
-                          stored_profiles_changes(pipeline));
-  static const struct step *const measures[] = {
-      [STAGE_PGO] = &pgo_step, [STAGE_CSPGO] = &cspgo_step, [STAGE_PROPELLER] = &fit_step};
-  for (enum stage stage = STAGE_PGO; stage <= STAGE_PROPELLER; stage++)
-    if (pipeline->makes[stage])
-      json_object_set(fit, stage_name(stage),
-                      json_object_get(step_result(pipeline, measures[stage]), "evidence"));
-  if (pipeline->options->target)
-    json_object_set(fit, "port", json_object_get(step_result(pipeline, &port_step), "evidence"));
-  return fit;
-}
-
-static json_t *make_report(struct pipeline *pipeline, enum stage shipped) {
-  json_t *left_out = json_object();
-  for (enum stage stage = 0; stage < STAGES; stage++)
-    if (pipeline->why_not[stage])
-      json_object_set_new(left_out, stage_name(stage), json_string(pipeline->why_not[stage]));
-  return json_pack("{s:i,s:o,s:s,s:o,s:O,s:o,s:o,s:o*,s:o,s:s,s:o}", "version", REPORT_VERSION, "binary",
-                   json_text(target_at(pipeline, 0)->name), "shipped", stage_name(shipped), "stages",
-                   stage_reports(pipeline), "failed_check",
-                   json_object_get(step_result(pipeline, &check_step), "failed"), "left_out", left_out,
-                   "benchmark", benchmark_report(pipeline), "fit",
-                   pipeline->options->stored ? deliver_fit(pipeline) : NULL, "compiler",
-                   json_text(pipeline->toolchain.description), "lto", lto_name(pipeline->options->lto),
-                   "steps", step_reports(pipeline));
-}
-
 static void remove_outdated(const char *out, const json_t *earlier, GPtrArray *files) {
   g_autoptr(GPtrArray) listed = json_bytes_list_value(json_object_get(earlier, "files"));
   for (const char *const *file = strings_vector(listed); *file; file++) {
@@ -177,7 +108,7 @@ json_t *deliver(struct pipeline *pipeline, enum stage shipped) {
   if (!pipeline->options->stored)
     stored_profiles_describe(pipeline, shipped, profiles);
 
-  json_t *report = make_report(pipeline, shipped);
+  json_t *report = run_report(pipeline, shipped);
   g_autofree char *page = report_html(report);
   file_write(workspace_path(workspace, "result/report.html"), page, -1);
   g_autoptr(GPtrArray) files = folder_files(staged);

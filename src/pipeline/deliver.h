@@ -12,6 +12,3 @@ json_t *deliver(struct pipeline *pipeline, enum stage shipped);
 
 // Writes the binaries that are to be trained elsewhere, and returns their folder. `binaries` is their stage.
 char *deliver_export(struct pipeline *pipeline, const char *binaries);
-
-// How much of the stored profiles fits.
-json_t *deliver_fit(struct pipeline *pipeline);

@@ -144,7 +144,8 @@ static json_t *run_fit(struct pipeline *pipeline) {
   g_autofree char *proof = g_strdup_printf(
       "%u of the %u hot functions, with %.1f%% of the work, are unchanged and keep their layout",
       reach.reached_functions, reach.functions, 100 * reach_share(&reach));
-  return json_pack("{s:s,s:o}", "proof", proof, "evidence", reach_json(&reach));
+  return json_pack("{s:s,s:o}", "proof", proof, "evidence",
+                   reach_json(&reach, tool_path(pipeline, TOOL_DEMANGLER)));
 }
 
 const struct step record_step = {"record", "recording branches", run_record};

@@ -10,6 +10,7 @@
 #include "pipeline/deliver.h"
 #include "pipeline/install.h"
 #include "pipeline/plan.h"
+#include "pipeline/run_report.h"
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
@@ -143,8 +144,13 @@ static void judge_stages(struct pipeline *pipeline) {
   g_autofree char *benchmark = g_strdup_printf(
       "%s\n%s\n%s\n%d %d %g", or_empty(options->bench), or_empty(options->train), or_empty(options->metric),
       options->metric_is_time, options->bench_rounds, options->bench_seconds);
-  if (options->bench || options->train)
-    step_run(pipeline, &benchmark_step, benchmark);
+  if (!options->bench && !options->train)
+    return;
+  step_run(pipeline, &benchmark_step, benchmark);
+  // With imported branches, nothing shows that the program can be recorded in software.
+  if (json_number_at(step_result(pipeline, &check_step), "last_passing") == (double)STAGE_PROPELLER &&
+      !pipeline->imports.of[STAGE_PROPELLER]->len)
+    step_run(pipeline, &picture_step, "");
 }
 
 static void open_pipeline(struct pipeline *pipeline, const struct optimize_options *options,
@@ -233,7 +239,7 @@ json_t *optimize_measure_fit(const struct optimize_options *options) {
   struct pipeline pipeline;
   open_pipeline(&pipeline, options, true);
   make_profiled_stages(&pipeline, "");
-  json_t *fit = deliver_fit(&pipeline);
+  json_t *fit = run_report_fit(&pipeline);
   close_pipeline(&pipeline);
   return fit;
 }

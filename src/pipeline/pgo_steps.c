@@ -36,7 +36,7 @@ static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const s
   g_autofree char *reached = reach_describe(reach);
   g_autoptr(GString) proof = g_string_new("the profile ");
   g_string_append(proof, reached);
-  json_t *evidence = reach_json(reach);
+  json_t *evidence = reach_json(reach, tool_path(pipeline, TOOL_DEMANGLER));
   if (mapped) {
     g_string_append_printf(proof, "; the address map has %u functions, %u of them with counts", mapped,
                            counted);

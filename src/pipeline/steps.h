@@ -48,3 +48,6 @@ extern const struct step check_step, benchmark_step;
 
 // Runs the check on the stage that the benchmark chose, if that is another, and returns the one to ship.
 enum stage choose_stage(struct pipeline *pipeline);
+
+// picture_step.c
+extern const struct step picture_step;

@@ -12,6 +12,11 @@ static struct command shell_command(struct pipeline *pipeline, const char *const
       .argv = argv, .directory = pipeline->workspace.tree, .environment = environment, .log = pipeline->log};
 }
 
+struct workload workload_of_benchmark(const struct optimize_options *options) {
+  return options->bench ? (struct workload){"--bench", options->bench}
+                        : (struct workload){"--train", options->train};
+}
+
 void workload_fail(struct pipeline *pipeline, struct workload workload, const char *cause, const char *cure) {
   const char *const *argv = SHELL_LINE(workload.line);
   struct command command = shell_command(pipeline, argv, NULL);

@@ -9,6 +9,8 @@ struct workload {
   const char *line;
 };
 
+struct workload workload_of_benchmark(const struct optimize_options *options);
+
 // Puts `files` in the targets' places, then runs the command between --prepare and --cleanup. Stops the
 // program if the command has replaced any of them.
 struct outcome workload_run(struct pipeline *pipeline, struct workload workload, const GPtrArray *files);

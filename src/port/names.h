@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-// Each of `names` demangled, or as it is. A static function's FILE: stays ahead of it.
-GPtrArray *names_demangle(const char *demangler, const GPtrArray *names);
+char *name_without_abi(const char *demangled);
 
-char *name_without_abi(const char *mangled, const char *demangled);
+// Tells apart the variants of a constructor or a destructor, which demangle alike.
+char name_variant(const char *mangled);

@@ -2,9 +2,10 @@
 // records of its hash that have, by the first rule that finds any:
 //
 //   1. its name and its place, which keeps overloads on long and long long apart;
-//   2. its name but for the ABI, and its place;
+//   2. its name but for the ABI, and its place; for a constructor, of its own variant if there is one;
 //   3. its place, if no function took them by name. This needs no table of each system's typedefs;
-//   4. its name.
+//   4. its name;
+//   5. its name but for the ABI, if no function took them. int64_t then calls another overload.
 //
 // Two instantiations of a template may be one on the target. So a record that is left goes to a function by
 // rule 2.
@@ -43,7 +44,13 @@ static void side_close(struct side *side) {
     g_hash_table_unref(side->by[key]);
 }
 
-enum demand { ANY_PLACE = 0, SAME_PLACE = 1 << 0, UNPAIRED = 1 << 1, NAME_NOT_SHARED = 1 << 2 };
+enum demand {
+  ANY_PLACE = 0,
+  SAME_PLACE = 1 << 0,
+  UNPAIRED = 1 << 1,
+  NAME_NOT_SHARED = 1 << 2,
+  SAME_VARIANT = 1 << 3
+};
 
 static bool has_same_code(const struct definition *a, const struct definition *b) {
   return a->hash == b->hash && a->counters == b->counters;
@@ -58,6 +65,7 @@ static GPtrArray *candidates(const struct side *side, const struct ported *item,
     const char *place = item->definition.place, *other_place = other->definition.place;
     if (has_same_code(&item->definition, &other->definition) &&
         !(demands & SAME_PLACE && *place && *other_place && !g_str_equal(place, other_place)) &&
+        !(demands & SAME_VARIANT && item->variant != other->variant) &&
         !(demands & UNPAIRED && other->partners->len) &&
         !(demands & NAME_NOT_SHARED && other->name_is_shared))
       g_ptr_array_add(found, other);
@@ -121,11 +129,13 @@ void pair_functions(GArray *records, GArray *functions) {
   apply_rule(&profile, functions, BY_NAME, SAME_PLACE);
   array_for (struct ported, record, records)
     record->name_is_shared = record->partners->len > 0;
-  apply_rule(&profile, functions, BY_PLAIN_NAME, SAME_PLACE | NAME_NOT_SHARED);
+  apply_rule(&profile, functions, BY_PLAIN_NAME, SAME_PLACE | SAME_VARIANT | NAME_NOT_SHARED);
+  apply_rule(&profile, functions, BY_PLAIN_NAME, SAME_PLACE | SAME_VARIANT);
   apply_rule(&profile, functions, BY_PLAIN_NAME, SAME_PLACE);
   merge_left_over(records, &target);
   apply_rule(&profile, functions, BY_PLACE, UNPAIRED);
   apply_rule(&profile, functions, BY_NAME, ANY_PLACE);
+  apply_rule(&profile, functions, BY_PLAIN_NAME, UNPAIRED);
   array_for (struct ported, record, records)
     record->fate = fate_of(record, &target);
   array_for (struct ported, function, functions)

@@ -12,6 +12,7 @@ struct ported {
   const char *plain_name; // without what differs between ABIs
   GPtrArray *partners;    // on the other side
   enum fate fate;
+  char variant;
   double count; // these three are of a record
   const char *values;
   bool is_of_sources;

@@ -1,6 +1,7 @@
 #include "port/port.h"
 
 #include "base/arrays.h"
+#include "base/demangle.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
@@ -62,11 +63,12 @@ static void name_items(GArray *items, const char *demangler, GStringChunk *strin
   g_autoptr(GPtrArray) names = strings_new();
   array_for (const struct ported, item, items)
     strings_add(names, item->definition.name);
-  g_autoptr(GPtrArray) demangled = names_demangle(demangler, names);
+  g_autoptr(GPtrArray) demangled = demangle_all(demangler, names);
   guint i = 0;
   array_for (struct ported, item, items) {
     item->shown_name = g_string_chunk_insert(strings, demangled->pdata[i++]);
-    g_autofree char *plain = name_without_abi(item->definition.name, item->shown_name);
+    g_autofree char *plain = name_without_abi(item->shown_name);
+    item->variant = name_variant(item->definition.name);
     item->plain_name = g_string_chunk_insert(strings, plain);
   }
 }

@@ -76,8 +76,7 @@ int hardware_record(const char *const *binaries, const char *const *argv, const 
   double used = json_number_at(json_array_get(statistics, 0), "branches_used");
   if (used == 0)
     fatal("the command ended with status %d, and %s", status, problem);
-  if (rename(partial, path) != 0)
-    fatal_errno("cannot write %s", path);
+  path_rename(partial, path);
   progress_note("  %.0f branches were sampled in the binaries", used);
   json_decref(statistics);
   for (size_t i = 0; i < count; i++) {

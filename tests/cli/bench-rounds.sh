@@ -18,3 +18,10 @@ exits 1 bench true 'echo broken >&2; exit 3'
 says 'failed with status 3' broken
 exits 2 bench true
 exits 2 bench --rounds 2 true true
+
+# An output that is a link, or a name for a descriptor, is written through.
+ln -s result.json link.json
+exits 0 bench --rounds 6 --json link.json --csv /dev/fd/1 true :
+[[ -L link.json ]]
+has result.json '"command": ":"'
+has stdout '95% interval' '^workload,mode'

@@ -36,6 +36,8 @@ int arguments(va_list) { return 1; }
 int opaque(handle) { return 1; }
 template <class T> int merged(T x) { return (int)x; }
 template <class T> int vague(T) { return 1; }
+inline int chosen(unsigned long x) { return (int)x; }
+inline int chosen(unsigned long long x) { return (int)x; }
 int callee(size_t x) { return (int)x; }
 int (*volatile pointer)(size_t) = callee;
 int differs(int x) {
@@ -65,6 +67,7 @@ int main() {
   TIMES(20, in_system_header(i));
   TIMES(200, merged(a));
   TIMES(21, merged(1ULL));
+  TIMES(24, chosen(b));
   TIMES(22, pointer(i));
   TIMES(23, differs(i));
   TIMES(1, vague((handle)0));
@@ -94,7 +97,7 @@ for target in {x86_64,aarch64}-{linux-gnu,w64-mingw32,apple-macos13}; do
   counts "$target" -fprofile-instr-use=ported.profdata
   has counts '^11 int literal<16u' '^12 int literal<32u' '^13 local' '^14 .*unnamed' '^15 main::.*operator' \
     '^1000 overload\(long\)' '^100 overload\(longlong\)' '^16 shifted' '^17 stream' '^18 arguments' '^19 opaque' \
-    '^20 in_system_header' '^22 callee'
+    '^20 in_system_header' '^22 callee' '^24 chosen'
   fates=$(jq -r '[.different_source.list[].shown, "|", .missing.list[].shown, "|", (.ambiguous | length)] | join(" ")' port.json)
   case $target in
   *linux*) equal "$fates" '| | 0' && has counts '^200 int merged' '^21 int merged' '^1 int vague' ;;
@@ -102,7 +105,7 @@ for target in {x86_64,aarch64}-{linux-gnu,w64-mingw32,apple-macos13}; do
   *mingw*)
     equal "$fates" 'differs(int) | only_linux() | 2'
     has counts '^221 int merged' '^3 int vague'
-    has "$top/stdout" '2 function.* ambiguous' 'app.cpp:16 +differs'
+    has "$top/stdout" '2 function.* ambiguous' 'app.cpp:18 +differs'
     llvm-profdata-22 show --all-functions --ic-targets ported.profdata >shown
     has shown '_Z6calleey, +22'
     counts "$target" -fprofile-instr-use=app.profdata -fprofile-remapping-file=remap

@@ -16,58 +16,89 @@ TEST(intervals_are_the_tabulated_order_statistics) {
       times[i] = (double)(rounds - i);
       ones[i] = 1;
     }
-    struct comparison result = compare_paired(times, ones, rounds);
+    struct comparison result = compare_paired(times, ones, rounds, RISK);
     assert_true(result.low == table[row].low && result.high == table[row].high);
     assert_true(result.ratio == (double)(rounds + 1) / 2);
   }
 }
 
+enum noise { DRIFT = 1, BURSTS = 2, HEAVY_TAILS = 4, ALL_NOISE = 7 };
+
 struct machine {
   GRand *random;
-  double true_ratio, clock;
+  unsigned noise;
+  double true_ratio, wander;
+  int clock, burst_left;
 };
 
-// Slow drift, noise of up to 10%, and a burst in one run of twenty.
+// Up to 10% on every run, and then a wave and a random walk, bursts of several slow runs, and a Pareto tail.
 static double simulate(size_t candidate, G_GNUC_UNUSED bool warm_up, void *context) {
   struct machine *machine = context;
-  double drift = 1 + 0.3 * sin(machine->clock++ / 25);
-  double burst = g_rand_double(machine->random) < 0.05 ? 3 : 1;
-  return (candidate ? machine->true_ratio : 1) * drift * burst * g_rand_double_range(machine->random, 1, 1.1);
+  double time = (candidate ? machine->true_ratio : 1) * g_rand_double_range(machine->random, 1, 1.1);
+  machine->wander = 0.98 * machine->wander + g_rand_double_range(machine->random, -0.02, 0.02);
+  if (machine->noise & DRIFT)
+    time *= exp(machine->wander + 0.3 * sin(machine->clock++ / 25.0));
+  if (!machine->burst_left && g_rand_double(machine->random) < 0.03)
+    machine->burst_left = g_rand_int_range(machine->random, 1, 12);
+  if (machine->burst_left && machine->burst_left-- && machine->noise & BURSTS)
+    time *= g_rand_double_range(machine->random, 1.5, 3);
+  if (machine->noise & HEAVY_TAILS)
+    time *= 0.98 + 0.02 / (1 - g_rand_double(machine->random));
+  return time;
 }
 
-enum { TRIALS = 1000, ROUNDS = 40 };
+enum { TRIALS = 2000 };
 
-static int count_verdicts(double true_ratio, enum verdict verdict, int *covered) {
+struct tally {
+  int verdicts[VERDICT_NO_DIFFERENCE + 1], covered, stopped_early;
+};
+
+static struct tally run_trials(unsigned noise, double true_ratio, size_t rounds, double precision) {
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
-  struct machine machine = {random, true_ratio, 0};
-  int count = 0;
+  struct machine machine = {.random = random, .noise = noise, .true_ratio = true_ratio};
+  struct tally tally = {0};
   for (int trial = 0; trial < TRIALS; trial++) {
-    struct timings timings = bench_run(&(struct bench_plan){2, ROUNDS, 0, simulate, &machine});
+    struct timings timings = bench_run(&(struct bench_plan){2, rounds, 0, simulate, &machine, precision});
     struct comparison result = timings_compare(&timings, 1, 0);
-    count += result.verdict == verdict;
-    *covered += result.low <= true_ratio && true_ratio <= result.high;
+    tally.verdicts[result.verdict]++;
+    tally.covered += result.low <= true_ratio && true_ratio <= result.high;
+    tally.stopped_early += timings.rounds < rounds;
+    if (timings.rounds < rounds)
+      assert_true(result.high <= result.ratio * (1 + precision) &&
+                  result.low >= result.ratio * (1 - precision));
     timings_clear(&timings);
   }
-  return count;
+  print_message("noise %u, ratio %.2f, %zu rounds, precision %.2f: %.1f%% differ, %.1f%% covered, %.0f%% "
+                "stopped early\n",
+                noise, true_ratio, rounds, precision,
+                100 - 100.0 * tally.verdicts[VERDICT_NO_DIFFERENCE] / (double)TRIALS,
+                100.0 * tally.covered / (double)TRIALS, 100.0 * tally.stopped_early / (double)TRIALS);
+  return tally;
 }
 
-TEST(equal_commands_seldom_differ) {
-  int covered = 0;
-  assert_in_range(count_verdicts(1, VERDICT_NO_DIFFERENCE, &covered), 950, TRIALS);
+TEST(equal_commands_seldom_differ_and_intervals_cover) {
+  static const unsigned noises[] = {DRIFT, BURSTS, HEAVY_TAILS, ALL_NOISE};
+  for (size_t i = 0; i < G_N_ELEMENTS(noises); i++)
+    for (int stops_early = 0; stops_early < 2; stops_early++) {
+      size_t rounds = stops_early ? 100 : 40;
+      struct tally equal = run_trials(noises[i], 1, rounds, 0.04 * stops_early);
+      assert_in_range(equal.verdicts[VERDICT_NO_DIFFERENCE], TRIALS * 95 / 100, TRIALS);
+      assert_int_equal(equal.stopped_early > 0, stops_early);
+      assert_in_range(run_trials(noises[i], 1.05, rounds, 0.04 * stops_early).covered, TRIALS * 93 / 100,
+                      TRIALS);
+    }
 }
 
-TEST(a_real_difference_is_found_and_covered) {
-  int covered = 0;
-  assert_in_range(count_verdicts(0.9, VERDICT_FASTER, &covered), 990, TRIALS);
-  assert_in_range(covered, 940, TRIALS);
-  assert_in_range(count_verdicts(1.1, VERDICT_SLOWER, &covered), 990, TRIALS);
+TEST(a_real_difference_is_found) {
+  assert_in_range(run_trials(ALL_NOISE, 0.9, 80, 0).verdicts[VERDICT_FASTER], TRIALS * 95 / 100, TRIALS);
+  assert_in_range(run_trials(ALL_NOISE, 1.1, 80, 0).verdicts[VERDICT_SLOWER], TRIALS * 95 / 100, TRIALS);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(intervals_are_the_tabulated_order_statistics),
-      cmocka_unit_test(equal_commands_seldom_differ),
-      cmocka_unit_test(a_real_difference_is_found_and_covered),
+      cmocka_unit_test(equal_commands_seldom_differ_and_intervals_cover),
+      cmocka_unit_test(a_real_difference_is_found),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

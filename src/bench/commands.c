@@ -59,8 +59,7 @@ static void warm_up(const struct session *session, struct candidate *candidate) 
   bool succeeded = watch_command(candidate->line, output, &instrumented);
   if (instrumented)
     fatal("`%s` runs %s, which is instrumented. Its counters slow it down, so any comparison with it is "
-          "false.\nTime a "
-          "build without -fprofile-generate, --coverage or BOLT's -instrument.",
+          "false.\nTime a build without -fprofile-generate, --coverage or BOLT's -instrument.",
           candidate->line, instrumented);
   if (!succeeded && ftruncate(output, 0) == 0) {
     prepare(session);

@@ -233,9 +233,8 @@ static void require_same_build(const struct cfg_statistics *seen) {
   double total = (double)seen->jumps + (double)seen->calls + (double)seen->returns + (double)seen->unwinds +
                  (double)seen->stray_branches;
   if ((double)seen->stray_branches > MAX_STRAY_SHARE * total)
-    fatal("%" PRIu64
-          " of the profile's %.0f branches go where no branch of this binary can, so the binary was "
-          "rebuilt since the profile was made. Record again.",
+    fatal("%" PRIu64 " of the profile's %.0f branches go where no branch of this binary can, so the binary "
+          "was rebuilt since the profile was made. Record again.",
           seen->stray_branches, total);
 }
 

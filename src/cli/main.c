@@ -29,10 +29,9 @@ static void print_usage(FILE *stream) {
         stream);
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     fprintf(stream, "  %-15s%s\n", commands[i].name, commands[i].summary);
-  fputs(
-      "\nExample:\n  turboprop optimize --binary build/app --train 'build/app train.txt' --bench 'build/app "
-      "other.txt'\n\n`turboprop COMMAND --help` has each command's options and examples.\n",
-      stream);
+  fputs("\nExample:\n  turboprop optimize --binary build/app --train 'build/app train.txt' --bench "
+        "'build/app other.txt'\n\n`turboprop COMMAND --help` has each command's options and examples.\n",
+        stream);
 }
 
 static int dispatch(char **argv) {

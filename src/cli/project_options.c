@@ -102,10 +102,9 @@ struct optimize_options *project_options_parse(char **argv, const struct usage *
   g_autoptr(GArray) entries = all_entries(more);
   g_auto(GStrv) more_binaries = parse_options(argv, usage, array_items(entries, GOptionEntry));
   if (*more_binaries && (!options.binaries || options.imports))
-    fatal_usage(
-        "unexpected argument `%s`. Name the project with -C, put each command in quotes, and give each "
-        "--import one file or folder.",
-        *more_binaries);
+    fatal_usage("unexpected argument `%s`. Name the project with -C, put each command in quotes, and give "
+                "each --import one file or folder.",
+                *more_binaries);
   vector_extend(&options.binaries, more_binaries);
   if (options.target && !uses_stored)
     fatal_usage(

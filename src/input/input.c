@@ -94,8 +94,8 @@ static json_t *read_input(const struct input *input, const struct input_options 
       branches_absorb(&subjects[i].branches, &reading.subjects[i].branches, input->weight);
     else
       problems[i] =
-          g_strdup_printf("none of the %" PRIu64 " branches in %s is inside %s. Its addresses must be "
-                          "those of that ELF file, as objdump shows them.",
+          g_strdup_printf("none of the %" PRIu64 " branches in %s is inside %s. Its addresses must be those "
+                          "of that ELF file, as objdump shows them.",
                           reading.statistics[RECORDS], reading.stream.name, subjects[i].binary->path);
   }
   return report(&reading, reader);

@@ -74,8 +74,7 @@ static void decide(struct converted *converted, struct subject *subject,
   branches_clear(&subject->branches);
   if (converted->paths && !paths_finish(converted->paths))
     fatal("enable_cloning cannot be honoured: the profiles of %s have counts, but no sequences of branches. "
-          "Use "
-          "`turboprop record --bursts`, `perf record -b` or a branch list, or leave it out.",
+          "Use `turboprop record --bursts`, `perf record -b` or a branch list, or leave it out.",
           converted->binary->path);
   // A prefetch may name a function that never ran.
   for (guint i = 0; converted->prefetches && i < converted->prefetches->len; i++) {

@@ -12,10 +12,9 @@ struct consumer {
 
 static void require(struct consumer consumer, bool wanted, const char *option, unsigned first_version) {
   if (wanted && consumer.version < first_version)
-    fatal(
-        "%s cannot be honoured: it needs LLVM %u, and the profile is for LLVM %u. Leave it out, or name the "
-        "compiler that will read the profile with --llvm-version.",
-        option, first_version, consumer.version);
+    fatal("%s cannot be honoured: it needs LLVM %u, and the profile is for LLVM %u. Leave it out, or name "
+          "the compiler that will read the profile with --llvm-version.",
+          option, first_version, consumer.version);
   if (wanted && first_version >= FIRST_WITH_V1 && !consumer.v1)
     fatal_usage("%s cannot be honoured with cluster_out_version: VERSION_0. Leave one of them out.", option);
 }

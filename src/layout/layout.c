@@ -88,12 +88,10 @@ static void require_hot_function(const struct layout *layout, const struct binar
       return;
   if (layout->left_out.outside_text)
     fatal("all %u hot functions of %s are in sections other than .text. To lay them out, give "
-          "--propeller_options "
-          "'filter_non_text_functions: false'.",
+          "--propeller_options 'filter_non_text_functions: false'.",
           layout->left_out.outside_text, binary->path);
   fatal("the profile has no count in any function of the address map of %s. Record a run that uses the code "
-        "that was "
-        "compiled with the map.",
+        "that was compiled with the map.",
         binary->path);
 }
 

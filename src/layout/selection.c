@@ -66,8 +66,7 @@ static void name_modules(const struct layout_request *request, GArray *functions
   }
   if (all && !found)
     fatal("output_module_name cannot be honoured: %s has no debug information that names the source files of "
-          "its hot "
-          "functions. Build it with -gline-tables-only, and link it.",
+          "its hot functions. Build it with -gline-tables-only, and link it.",
           request->binary->path);
 }
 

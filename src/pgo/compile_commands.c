@@ -100,8 +100,7 @@ char *compile_command_run(const struct compile_command *command, const char *com
   *errors = capture_finish(run.errors);
   if (!output && !may_fail)
     fatal("%s does not compile:\n%.3000s\nThe command was: %s\nBuild the project first, so that its "
-          "generated files "
-          "are there. For another target, give its headers with --target-flags.",
+          "generated files are there. For another target, give its headers with --target-flags.",
           command->file, *errors, strings_quote(strings_vector(argv)));
   return output;
 }

@@ -18,8 +18,7 @@ static void want_units(struct pipeline *pipeline, const struct target *target, s
   g_autoptr(link_record_t) link = target_link(pipeline, target->path);
   if (!link->units->len)
     fatal("no code of %s was compiled from C or C++ in this build, so there is nothing to optimize.\nHave "
-          "--build "
-          "compile its sources.",
+          "--build compile its sources.",
           target->name);
   for (const char *const *mark = strings_vector(link->units); *mark; mark++) {
     const char *unit = strrchr(*mark, ':') + 1;

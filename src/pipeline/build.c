@@ -105,8 +105,8 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
       kind == BUILD_BASELINE
           ? "Make this command build a clean copy of the project with this compiler, or give another with "
             "--build. Files that git ignores are left out of the copy unless --include names them."
-          : "The same command built the baseline, so a step of it cannot take profile flags or objects "
-            "that are made for LTO. Have --build leave that step out, or try --lto none.");
+          : "The same command built the baseline, so a step of it cannot take profile flags or objects that "
+            "are made for LTO. Have --build leave that step out, or try --lto none.");
   file_write(completion_mark(pipeline), "", 0);
 }
 

@@ -53,8 +53,7 @@ static json_t *run_cross_baseline(struct pipeline *pipeline) {
   json_auto_t *database = lasting_compiles(pipeline);
   if (!json_array_size(database))
     fatal("the build compiled nothing through turboprop's compiler. Have --build use cc, gcc or clang, under "
-          "those "
-          "names or with %s- ahead.",
+          "those names or with %s- ahead.",
           pipeline->options->target);
   json_write(in_work(pipeline, DATABASE), database);
   json_t *targets = json_array();
@@ -92,8 +91,7 @@ static json_t *run_port(struct pipeline *pipeline) {
   g_autofree char *summary = port_summary_text(report);
   if (share < options->min_fit)
     fatal("%.1f%% of the stored profile's counts fit %s, which is below --min-fit %g.\n%sTrain again with "
-          "the sources "
-          "and the C++ library that this target uses, or lower --min-fit.",
+          "the sources and the C++ library that this target uses, or lower --min-fit.",
           100 * share, options->target, 100 * options->min_fit, summary);
   g_autofree char *proof = g_strdup_printf("%.2f%% of the counts fit %s", 100 * share, options->target);
   return json_pack("{s:s,s:{s:f,s:s}}", "proof", proof, "evidence", "count_share", share, "summary", summary);
@@ -115,8 +113,7 @@ static json_t *run_cross_pgo(struct pipeline *pipeline) {
                   *proof = g_strconcat("the ported profile ", reached, NULL);
   if (!reach_is_enough(&reach))
     fatal("%s, although they were ported for these very compiles.\nMake sure that %s is not a wrapper or a "
-          "cache that "
-          "changes flags.",
+          "cache that changes flags.",
           proof, pipeline->toolchain.compiler);
   return json_pack("{s:s,s:o}", "proof", proof, "evidence",
                    reach_json(&reach, tool_path(pipeline, TOOL_DEMANGLER)));

@@ -24,10 +24,10 @@ static void require_no_scratch_path(const struct pipeline *pipeline, const char 
     start--;
   for (int i = 0; i < CONTEXT_BYTES && end < first + size && g_ascii_isprint(*end); i++)
     end++;
-  fatal("the build puts the path of the scratch folder, which will be removed, into %s:\n  %.*s\nHave "
-        "--build use a path that will still exist. If the program never opens this one, pass "
-        "--allow-scratch-path.",
-        name, (int)(end - start), start);
+  fatal(
+      "the build puts the path of the scratch folder, which will be removed, into %s:\n  %.*s\nHave --build "
+      "use a path that will still exist. If the program never opens this one, pass --allow-scratch-path.",
+      name, (int)(end - start), start);
 }
 
 // They were kept for BOLT.

@@ -68,13 +68,12 @@ guint launcher_run(struct pipeline *pipeline, GArray *jobs) {
   g_thread_pool_free(pool, FALSE, TRUE);
   const GPtrArray *failed = batch.failed;
   if (failed)
-    command_fail(
-        &(struct command){.argv = strings_vector(failed), .log = pipeline->log},
-        "a job made no object, however often it was run",
-        options->launcher
-            ? "The --launcher must run its arguments as a command, wait for it, and pass on its status, on a "
-              "machine that has this toolchain and the scratch folder (--work) at the same paths. Run "
-              "turboprop again: the finished jobs are kept."
-            : "Check that the machine has memory and disk to spare, or lower --jobs.");
+    command_fail(&(struct command){.argv = strings_vector(failed), .log = pipeline->log},
+                 "a job made no object, however often it was run",
+                 options->launcher
+                     ? "The --launcher must run its arguments as a command, wait for it, and pass on its "
+                       "status, on a machine that has this toolchain and the scratch folder (--work) at the "
+                       "same paths. Run turboprop again: the finished jobs are kept."
+                     : "Check that the machine has memory and disk to spare, or lower --jobs.");
   return started;
 }

@@ -138,8 +138,7 @@ static json_t *run_fit(struct pipeline *pipeline) {
       fit_target(pipeline, i, &reach);
   if (!reach.functions)
     fatal("the stored profiles have no layout for %s. Copy the whole profiles folder; if the binary was "
-          "renamed, "
-          "rename its folder there too.",
+          "renamed, rename its folder there too.",
           target_at(pipeline, 0)->name);
   g_autofree char *proof = g_strdup_printf(
       "%u of the %u hot functions, with %.1f%% of the work, are unchanged and keep their layout",

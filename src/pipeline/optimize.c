@@ -173,11 +173,17 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
           "or its build command with --build.",
           options->source);
 
-  workspace_open(&pipeline->workspace, options->work, options->source, options->out);
+  // A check must not take the scratch folder that an export has left.
+  g_autofree char *purpose = path_join(options->out, only_measures ? "check" : NULL);
+  workspace_open(&pipeline->workspace, options->work, options->source, purpose);
   process_guard_children();
   progress_note("using %s, in %s", pipeline->toolchain.description, pipeline->workspace.root);
+  // An import that lies in the tree would count as a new source, and the exported binaries would be made
+  // again.
+  g_autoptr(GPtrArray) excluded = strings_of(options->out, pipeline->workspace.root);
+  strings_add_all(excluded, (const char *const *)options->imports);
   scratch_copy_open(&pipeline->copy, &pipeline->workspace, options->source,
-                    (const char *const *)options->includes, options->out);
+                    (const char *const *)options->includes, strings_vector(excluded));
   stand_ins_install(pipeline->workspace.root, &pipeline->toolchain, options->target);
 }
 
@@ -200,8 +206,7 @@ static void export_binaries(struct pipeline *pipeline, const char *binaries) {
   printf("The binaries to train are in %s\n", folder);
   if (pipeline->options->exported == STAGE_PROPELLER)
     puts("Record them with `perf record -b` or `turboprop record`. The scratch folder stays, as the "
-         "recordings fit "
-         "these very binaries.");
+         "recordings fit these very binaries.");
   else
     puts("They write their counts, when they end, to the folder in $" COUNTS_VARIABLE
          " (default: ./turboprop-counts).");

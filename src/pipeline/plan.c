@@ -57,9 +57,8 @@ static void plan_from_training(struct pipeline *pipeline) {
     pipeline->makes[stage] = !pipeline->why_not[stage];
   }
   if (!pipeline->makes[STAGE_PGO])
-    fatal_usage(
-        "the pgo stage comes first, and has no counts. Give --train, or --import what the binaries of "
-        "`--export pgo` wrote.");
+    fatal_usage("the pgo stage comes first, and has no counts. Give --train, or --import what the binaries "
+                "of `--export pgo` wrote.");
   if (options->portable && pipeline->toolchain.is_gcc)
     fatal_usage("--portable needs clang.");
   if (options->bolt && !options->train)

@@ -52,10 +52,9 @@ void relink(struct pipeline *pipeline, const char *stage, guint target, const GP
 }
 
 char *ignored_flag_cure(const struct pipeline *pipeline) {
-  return g_strdup_printf(
-      "Either the flag was dropped, or the linker took old code from a ThinLTO cache. Make sure that "
-      "%s is not a wrapper that changes flags or adds --thinlto-cache-dir.",
-      pipeline->toolchain.tools[TOOL_LINKER]);
+  return g_strdup_printf("Either the flag was dropped, or the linker took old code from a ThinLTO cache. "
+                         "Make sure that %s is not a wrapper that changes flags or adds --thinlto-cache-dir.",
+                         pipeline->toolchain.tools[TOOL_LINKER]);
 }
 
 void require_address_map(const struct pipeline *pipeline, const struct binary *binary) {

@@ -129,12 +129,12 @@ static bool reads_can_be_seen(const char *canary) {
 }
 
 void scratch_copy_open(struct scratch_copy *copy, struct workspace *workspace, const char *source,
-                       const char *const *includes, const char *out) {
+                       const char *const *includes, const char *const *excluded) {
   guint64 size = 0;
   *copy = (struct scratch_copy){.workspace = workspace,
                                 .source = source,
                                 .snapshot = workspace_path(workspace, "snapshot"),
-                                .paths = source_list(source, includes, STRINGS(out, workspace->root), &size),
+                                .paths = source_list(source, includes, excluded, &size),
                                 .digests = json_object(),
                                 .sees_reads = reads_can_be_seen(workspace_path(workspace, "canary"))};
   folder_reset(copy->snapshot);

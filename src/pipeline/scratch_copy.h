@@ -21,8 +21,9 @@ struct scratch_copy {
 };
 
 // Also brings the tree of an earlier run up to date with the files that have changed since.
+// `excluded` are absolute paths.
 void scratch_copy_open(struct scratch_copy *copy, struct workspace *workspace, const char *source,
-                       const char *const *includes, const char *out);
+                       const char *const *includes, const char *const *excluded);
 void scratch_copy_close(struct scratch_copy *copy);
 
 // Makes the tree anew.

@@ -87,13 +87,12 @@ static void require_own_objects(const struct pipeline *pipeline, const struct li
     if (is_declared_prebuilt(pipeline, object))
       continue;
     if (*lack == '-')
-      fatal(
-          "%s was compiled without %s, although turboprop passed that flag: something dropped it.\nMake sure "
-          "that %s is not a wrapper or a cache that changes flags.",
-          object, lack, pipeline->toolchain.compiler);
+      fatal("%s was compiled without %s, although turboprop passed that flag: something dropped it.\nMake "
+            "sure that %s is not a wrapper or a cache that changes flags.",
+            object, lack, pipeline->toolchain.compiler);
     fatal("%s is linked into %s, but turboprop's compiler did not compile it, so it would stay "
-          "unoptimized.\nHave "
-          "--build compile it with cc, gcc or clang. If it has no source, name it with --prebuilt.",
+          "unoptimized.\nHave --build compile it with cc, gcc or clang. If it has no source, name it with "
+          "--prebuilt.",
           object, shown(pipeline, link->output));
   }
 }
@@ -103,14 +102,12 @@ struct link_record *target_link(struct pipeline *pipeline, const char *path) {
   struct link_record *link = link_record_read(pipeline->workspace.root, binary->build_id);
   if (!link)
     fatal("the build did not link %s through the compiler.\nHave --build link it with cc, gcc or clang, and "
-          "not "
-          "copy it from elsewhere or call ld itself.",
+          "not copy it from elsewhere or call ld itself.",
           shown(pipeline, path));
   if ((gint64)binary->size > link->size)
-    fatal(
-        "the build adds to %s after linking it, and turboprop's later links would lose that.\nTake that step "
-        "out of --build and run it on the result.",
-        shown(pipeline, path));
+    fatal("the build adds to %s after linking it, and turboprop's later links would lose that.\nTake that "
+          "step out of --build and run it on the result.",
+          shown(pipeline, path));
   require_own_objects(pipeline, link);
   return link;
 }

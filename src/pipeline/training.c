@@ -29,8 +29,8 @@ static void require_few_lost(struct pipeline *pipeline, struct workload training
   if (raw->lost <= raw->saved)
     return;
   g_autofree char *cause =
-      g_strdup_printf("%u of the training's processes did not save their counts, and only %u "
-                      "did: they were killed by SIGKILL, crashed, or are still running",
+      g_strdup_printf("%u of the training's processes did not save their counts, and only %u did: they were "
+                      "killed by SIGKILL, crashed, or are still running",
                       raw->lost, raw->saved);
   workload_fail(pipeline, training, cause,
                 "Have the training stop them with SIGTERM and wait for them to end.");

@@ -30,10 +30,9 @@ static void require_usable_path(const char *root, const char *source, const char
           "Choose another with --work.",
           root);
   if (path_within(source, root) || path_within(out, root))
-    fatal(
-        "the scratch folder %s is removed afterwards, so it cannot hold the source or --out. Choose another "
-        "with --work.",
-        root);
+    fatal("the scratch folder %s is removed afterwards, so it cannot hold the source or --out. Choose "
+          "another with --work.",
+          root);
 }
 
 static void claim(struct workspace *workspace) {

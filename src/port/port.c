@@ -21,10 +21,9 @@ void port_require_portable(const char *profile) {
           profile, path_exists(profile) ? "no profile of clang" : "not there");
   if (kind != PROFILE_FRONTEND)
     fatal("%s is an IR profile. Its counters are placed after the target's ABI and first optimizations have "
-          "shaped "
-          "the code, so they fit no other target.\nRecord one that does with `turboprop optimize "
-          "--portable`, or compile "
-          "with -fprofile-instr-generate -mllvm -system-headers-coverage -mllvm -enable-value-profiling.",
+          "shaped the code, so they fit no other target.\nRecord one that does with `turboprop optimize "
+          "--portable`, or compile with -fprofile-instr-generate -mllvm -system-headers-coverage -mllvm "
+          "-enable-value-profiling.",
           profile);
 }
 

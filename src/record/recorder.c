@@ -171,8 +171,8 @@ guint64 *recorder_save(const struct recorder *recorder, const char *path) {
     recording_add(recording, subject->binary, &branches, traces);
     pair_counts_for (branch, &branches.taken)
       taken[i] += branch->count;
-    progress_note("  %s: %" PRIu64 " branches in %" PRIu64 " start(s); %u of %u functions were left "
-                  "as they are, uncounted",
+    progress_note("  %s: %" PRIu64 " branches in %" PRIu64
+                  " start(s); %u of %u functions were left as they are, uncounted",
                   path_name(subject->binary->path), taken[i], counters[start_counter(i)],
                   subject->shadow.uncopied_count, subject->shadow.function_count);
   }

@@ -104,10 +104,8 @@ static void append_heat_maps(GString *page, const json_t *picture) {
 }
 
 static void append_hottest(GString *page, const json_t *functions) {
-  g_string_append(
-      page,
-      "<h2>The hottest functions</h2>\n<p class=faint>Their share of the bytes of code that ran, and their "
-      "blocks before and after. Open one for its block order.</p>\n");
+  g_string_append(page, "<h2>The hottest functions</h2>\n<p class=faint>Their share of the bytes of code "
+                        "that ran, and their blocks before and after. Open one for its block order.</p>\n");
   for (size_t i = 0; i < json_array_size(functions); i++) {
     const json_t *function = json_array_get(functions, i), *after = json_object_get(function, "after");
     append_markup(page, "<details><summary><span class=share>%.1f%%</span><code>%s</code><span class=pair>",
@@ -128,11 +126,11 @@ static void append_untrained(GString *page, const json_t *untrained) {
     g_string_append(page, "<p>The training ran all the code that the benchmark did.</p>\n");
     return;
   }
-  append_markup(page,
-                "<p>%.2f%% of the benchmark's work is in code that the training never ran, and that is "
-                "therefore laid out as "
-                "cold. A training that covers it would help.</p>\n<table>\n<tr><th>Share<th>Function\n",
-                100 * json_number_at(untrained, "share"));
+  append_markup(
+      page,
+      "<p>%.2f%% of the benchmark's work is in code that the training never ran, and that is therefore laid "
+      "out as cold. A training that covers it would help.</p>\n<table>\n<tr><th>Share<th>Function\n",
+      100 * json_number_at(untrained, "share"));
   for (size_t i = 0; i < json_array_size(functions); i++)
     append_markup(page, "<tr><td>%.3f%%<td><code>%s</code>\n",
                   100 * json_number_at(json_array_get(functions, i), "share"),

@@ -23,15 +23,15 @@ TURBOPROP_COUNTS=second out/export/cspgo/bin/app >/dev/null
 optimize 0 --binary app --import turboprop-counts --import second --export propeller
 # A perf.data, as a machine with branch records would have made.
 traced out/export/propeller/bin/app
-converted perf_data out/export/propeller/bin/app perf.data
-optimize 0 --binary app --import turboprop-counts --import second --import perf.data --bench ./app
+converted perf_data out/export/propeller/bin/app project/perf.data
+optimize 0 --binary app --import turboprop-counts --import second --import project/perf.data --bench ./app
 equal "$(stages)" 'propeller baseline pgo cspgo propeller'
 says 'link with context-sensitive PGO: kept'
 equal "$(out/bin/app)" "$(./plain)"
 
-optimize 1 --binary app --import turboprop-counts --import perf.data
+optimize 1 --binary app --import turboprop-counts --import project/perf.data
 says 'perf.data'
-optimize 2 --binary app --import perf.data
+optimize 2 --binary app --import project/perf.data
 says 'the pgo stage comes first'
 echo 'int main(int argc, char **argv) { return argc > 5; }' >other.c
 "$CLANG" -fprofile-generate=other other.c && ./a.out

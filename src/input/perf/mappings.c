@@ -250,12 +250,10 @@ char *mappings_problem(const struct mappings *mappings, size_t subject) {
         "%s does not say where %s was loaded. Give `perf script` the option --show-mmap-events.", input,
         path);
   return g_strdup_printf(
-      "none of the %" G_GUINT64_FORMAT
-      " mappings in %s is %s. Record a command that runs it; if the file was renamed, give "
-      "--profiled_binary_name.%s",
+      "none of the %" G_GUINT64_FORMAT " mappings in %s is %s. Record a command that runs it; if the file "
+      "was renamed, give --profiled_binary_name.%s",
       count, input, path,
       mappings->anonymous ? "\nSome are anonymous memory. If the program moves all its text onto huge pages, "
-                            "start it under perf "
-                            "rather than attach to it."
+                            "start it under perf rather than attach to it."
                           : "");
 }

@@ -66,8 +66,7 @@ void require_bitcode(const struct build_plan *plan, const char *object) {
   if (plan->cross_flags->len && plan->uses_lto && g_file_test(object, G_FILE_TEST_IS_REGULAR) &&
       !file_starts_with(object, BITCODE_MAGIC) && !file_starts_with(object, "\xde\xc0\x17\x0b"))
     fatal("%s was compiled without -flto, although turboprop passed that flag.\nMake sure that %s is not a "
-          "wrapper or a "
-          "cache that changes flags.",
+          "wrapper or a cache that changes flags.",
           object, plan->toolchain.compiler);
 }
 

@@ -34,7 +34,7 @@ static bool maps_instrumented(pid_t process, GHashTable *seen, int findings) {
 static _Noreturn void start(const char *line, int output, int gate) {
   int nothing = open("/dev/null", O_RDWR);
   char go = 0;
-  if (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+  if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(nothing, STDERR_FILENO) >= 0 && read(gate, &go, 1) == 1)
     execv("/bin/sh", (char *const *)SHELL_LINE(line));
   _exit(FAILED);

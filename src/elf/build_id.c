@@ -26,7 +26,7 @@ static void add_dynamic_strings(XXH3_state_t *hash, const struct binary *binary,
 void build_id_restamp(const char *path, const char *folder, const char *dropped_section) {
   g_autoptr(binary_t) binary = binary_try_open(path);
   Elf_Scn *note = binary ? elf_find_section(binary->elf, ".note.gnu.build-id") : NULL;
-  if (section_bytes(note).size != NOTE_HEADER_BYTES + ID_BYTES)
+  if (!note || section_bytes(note).size != NOTE_HEADER_BYTES + ID_BYTES)
     return;
   XXH3_state_t *hash = XXH3_createState();
   XXH3_128bits_reset(hash);

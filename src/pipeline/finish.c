@@ -44,9 +44,8 @@ void finish_sections(struct pipeline *pipeline, enum stage stage, guint target, 
   const char *input = stage_binary(pipeline, stage_name(stage), target);
   g_autofree char *objcopy =
       stage == STAGE_BOLT ? bolt_tool(pipeline, "llvm-objcopy") : g_strdup(tool_path(pipeline, TOOL_OBJCOPY));
-  g_autoptr(GPtrArray) command =
-      strings_of(objcopy, "--remove-section=.llvm_bb_addr_map", "--remove-section=" UNIT_SECTION,
-                 "--remove-section=.note.bolt_info");
+  g_autoptr(GPtrArray) command = strings_of(objcopy, "--remove-section=.llvm_bb_addr_map", "--remove-section",
+                                            UNIT_SECTION, "--remove-section=.note.bolt_info");
   if (pipeline->options->bolt && !elf_find_section(baseline->elf, ".rela.text"))
     remove_link_relocations(command, input);
   if (!elf_find_section(baseline->elf, ".symtab"))

@@ -28,7 +28,7 @@ equal "$(jq -c '[.results[].machine_ratios | length]' merged.json)" '[1,1,2,2,1,
 exits 2 bench --suite suite/suite.ini --only nothing
 echo '[program]' >>suite/suite.ini
 exits 2 bench --suite suite/suite.ini
-says 'unknown section `program`'
+says 'unknown section .program.'
 
 # machine FILE RATIO LOW HIGH: as the first release wrote it.
 machine() {

@@ -11,8 +11,8 @@ stages() {
 optimize 0 --binary app --export pgo
 has stdout 'out/export/pgo' TURBOPROP_COUNTS
 for _ in 1 2 3; do out/export/pgo/bin/app >/dev/null; done
-head -c 200 "$(find turboprop-counts -name '*.profraw' -print -quit)" >cut
-mv cut turboprop-counts/cut.profraw
+head -c 200 "$(find turboprop-counts -name '*.profraw' -print -quit)" >part
+mv part turboprop-counts/cut.profraw
 optimize 0 --binary app --import turboprop-counts
 equal "$(stages)" pgo
 says '1 damaged'

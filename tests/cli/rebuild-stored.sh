@@ -71,7 +71,7 @@ exits 1 rebuild --profiles profiles --binary build/app --compiler clang-19
 says 'a newer clang made it'
 echo '<<<<<<< HEAD' >>profiles/app/cc_profile.txt
 exits 1 rebuild --profiles profiles --binary build/app
-says 'is damaged at `<<<<<<< HEAD`'
+says 'is damaged at .<<<<<<< HEAD'
 rm profiles/cspgo.profdata
 exits 1 rebuild --profiles profiles
 says 'lacks cspgo.profdata'

@@ -35,6 +35,7 @@ if [[ -d /usr/x86_64-w64-mingw32 ]]; then
   has <(file windows/bin/app.exe) PE32
 fi
 
+# shellcheck disable=SC2016 # for the wrapper's shell
 printf '#!/bin/bash\nexec %s "${@/-fprofile-use=*/-w}"\n' "$CLANG" >compiler
 chmod +x compiler
 exits 1 rebuild -C project --profiles out --out arm --target aarch64-linux-gnu --compiler "$top/compiler"

@@ -1,5 +1,6 @@
 #include "pgo/reach.h"
 
+#include "base/arrays.h"
 #include "base/demangle.h"
 #include "base/strings.h"
 #include "pgo/profile_text.h"
@@ -58,16 +59,26 @@ static bool take_key(GHashTable *accepted, const char *key) {
   return left > 0;
 }
 
+// A record that is named with its hash comes first, so that one with the same hash cannot take its place.
 static struct reach measure(char *profile, GHashTable *accepted, bool context_only) {
   struct reach reach = {.only_static_missed = true};
+  g_autoptr(GArray) unnamed = array_new(struct profile_record);
   for (struct profile_record record; profile_take_record(&profile, &record);) {
     if (record.count == 0 || (context_only && record.hash >> CONTEXT_BIT != 1))
       continue;
     g_autofree char *key = g_strdup_printf("%s Hash: %" PRIu64, record.name, record.hash);
-    bool reached = take_key(accepted, key) || take_key(accepted, strrchr(key, ' ') + 1) ||
-                   take_key(accepted, record.name);
-    reach_add(&reach, record.name, record.count, reached);
-    reach.only_static_missed &= reached || strpbrk(record.name, ";:");
+    if (take_key(accepted, key)) {
+      take_key(accepted, strrchr(key, ' ') + 1);
+      reach_add(&reach, record.name, record.count, true);
+    } else {
+      g_array_append_val(unnamed, record);
+    }
+  }
+  array_for (const struct profile_record, record, unnamed) {
+    g_autofree char *hash = g_strdup_printf("%" PRIu64, record->hash);
+    bool reached = take_key(accepted, hash) || take_key(accepted, record->name);
+    reach_add(&reach, record->name, record->count, reached);
+    reach.only_static_missed &= reached || strpbrk(record->name, ";:");
   }
   return reach;
 }
@@ -88,6 +99,11 @@ struct reach reach_of_links(char *profile, const char *output) {
     if (digits >= HASH_DIGITS)
       add_key(hashes, g_strndup(next + 1 - HASH_DIGITS, HASH_DIGITS));
   }
+  g_autofree char *copy = g_strdup(output);
+  char *rest = copy;
+  for (char *line; (line = take_line(&rest));)
+    if (g_str_has_prefix(line, ACCEPTED_PREFIX))
+      add_key(hashes, g_strdup(g_strchomp(line + strlen(ACCEPTED_PREFIX))));
   return measure(profile, hashes, true);
 }
 

@@ -1,4 +1,5 @@
 // PGO with LTO, and context-sensitive PGO on top of it.
+#include "base/arrays.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
@@ -6,6 +7,7 @@
 #include "elf/address_map.h"
 #include "pgo/frontend.h"
 #include "pgo/gcov.h"
+#include "pgo/promoted.h"
 #include "pgo/reach.h"
 #include "pipeline/build.h"
 #include "pipeline/modules.h"
@@ -13,6 +15,8 @@
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
+
+#define RENAMED_CS_PROFILE "renamed-cspgo.profdata"
 
 // Adds the linked binaries' own evidence, and makes the step's result.
 static json_t *prove_linked(struct pipeline *pipeline, enum stage stage, const struct reach *reach) {
@@ -135,17 +139,43 @@ static json_t *run_pgo(struct pipeline *pipeline) {
   return prove_linked(pipeline, STAGE_PGO, &reach);
 }
 
+static const char *cs_profile(struct pipeline *pipeline) {
+  return in_work(pipeline, path_exists(in_work(pipeline, RENAMED_CS_PROFILE)) ? RENAMED_CS_PROFILE
+                                                                              : PROFILES_FOLDER
+                               "/" CS_PROFILE);
+}
+
+// Returns the profile as text, with the names that the pgo stage has.
+static char *prepare_cs_profile(struct pipeline *pipeline) {
+  path_remove(in_work(pipeline, RENAMED_CS_PROFILE));
+  g_autofree char *text = profile_as_text(tool_path(pipeline, TOOL_MERGER), cs_profile(pipeline));
+  g_autoptr(GPtrArray) names = strings_new();
+  for (guint i = 0; pipeline->options->stored && i < pipeline->targets->len; i++) {
+    g_autoptr(binary_t) binary = binary_open(stage_binary(pipeline, stage_name(STAGE_PGO), i));
+    g_autoptr(GArray) symbols = symbols_of_functions(binary);
+    array_for (const struct symbol, symbol, symbols)
+      strings_add(names, symbol->name);
+  }
+  char *renamed = names->len ? promoted_names_update(text, names) : NULL;
+  if (!renamed)
+    return g_steal_pointer(&text);
+  file_write(in_work(pipeline, "renamed.proftext"), renamed, -1);
+  g_autoptr(GArray) inputs = weighted_paths_new();
+  weighted_paths_add(inputs, in_work(pipeline, "renamed.proftext"), 1);
+  profiles_merge(tool_path(pipeline, TOOL_MERGER), inputs, in_work(pipeline, RENAMED_CS_PROFILE));
+  return renamed;
+}
+
 GPtrArray *cs_profile_flags(struct pipeline *pipeline) {
   if (!pipeline->makes[STAGE_CSPGO])
     return strings_new();
   GPtrArray *flags = strings_of("--no-lto-pgo-warn-mismatch");
-  strings_addf(flags, "--lto-cs-profile-file=%s", in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
+  strings_addf(flags, "--lto-cs-profile-file=%s", cs_profile(pipeline));
   return flags;
 }
 
 static json_t *run_cspgo(struct pipeline *pipeline) {
-  g_autofree char *profile =
-      profile_as_text(tool_path(pipeline, TOOL_MERGER), in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
+  g_autofree char *profile = prepare_cs_profile(pipeline);
   g_autoptr(GPtrArray) flags = cs_profile_flags(pipeline);
   strings_add(flags, "-mllvm", REACH_OPTION);
   int errors = capture_open();

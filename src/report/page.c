@@ -6,6 +6,7 @@ EMBED_FILE(page_style, PAGE_STYLE);
 
 enum { MAP_COLUMNS = 64 };
 
+// GLib misreads a * in the format.
 G_GNUC_PRINTF(2, 3) static void append_markup(GString *page, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -69,13 +70,14 @@ static void append_cells(GString *page, const char *kind, const char *heat, size
   g_string_append(page, "</svg>");
 }
 
+static char *count_text(double count) {
+  return count >= 1e7 ? g_strdup_printf("%.1f million", count / 1e6) : g_strdup_printf("%.0f", count);
+}
+
 static void append_change(GString *page, const char *label, double before, double after) {
-  const char *unit = before >= 1e7 ? " million" : "";
-  double scale = *unit ? 1e-6 : 1;
-  int digits = *unit ? 1 : 0;
-  append_markup(page, "<tr><td style='white-space:normal'>%s<td>%.*f%s<td>%.*f%s<td class=number>%+.0f%%\n",
-                label, digits, before * scale, unit, digits, after * scale, unit,
-                100 * (after / MAX(before, 1) - 1));
+  g_autofree char *earlier = count_text(before), *later = count_text(after);
+  append_markup(page, "<tr><td style='white-space:normal'>%s<td>%s<td>%s<td class=number>%+.0f%%\n", label,
+                earlier, later, 100 * (after / MAX(before, 1) - 1));
 }
 
 static void append_heat_maps(GString *page, const json_t *picture) {

@@ -41,6 +41,7 @@ exits 0 rebuild --profiles profiles --bench build/app --bench-rounds 6
 has "$top/stdout" 'missed .*mix$' 'Sources that changed since the training: other.c, step.c' '^propeller '
 equal "$(fit '.fit.propeller | [.functions_trained - .functions_reached, .hottest_misses[].name]')" '[1,"mix"]'
 equal "$(fit '.fit.pgo.count_share < 1 and (.stages[3].evidence.blocks_as_asked == .fit.propeller.functions_reached)')" true
+equal "$(fit '[.fit.cspgo.hottest_misses[].name | select(test("often"))]')" '[]'
 "$CLANG" main.c other.c step.c -o ../plain
 equal "$(turboprop-out/bin/app)" "$(../plain)"
 rm -r turboprop-out

@@ -23,6 +23,9 @@ equal "$(jq '(.pictures[0] | .untrained.share > 0.1 and .after.pages.touched <= 
 exits 0 report out -o page.html
 cmp page.html out/report.html
 lacks page.html '(src|href)=|url\('
+jq '.pictures[0] |= (.before.taken_branches = 24e6 | .after.taken_branches = 12e6)' out/report.json >large.json
+exits 0 report large.json -o large.html
+has large.html 'Taken branches<td>24.0 million<td>12.0 million<td class=number>-50%'
 # Version 1 may lack every key but these.
 mkdir old
 jq '{version, binary, shipped, failed_check, benchmark, compiler, steps, stages: [.stages[] | del(.code_bytes, .build_seconds)]}' \

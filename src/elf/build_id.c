@@ -23,7 +23,8 @@ static void add_dynamic_strings(XXH3_state_t *hash, const struct binary *binary,
   XXH3_128bits_update(hash, strings, table.size);
 }
 
-void build_id_restamp(const char *path, const char *folder, const char *dropped_section) {
+static void restamp(int descriptor, const char *folder, const char *dropped_section) {
+  g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
   g_autoptr(binary_t) binary = binary_try_open(path);
   Elf_Scn *note = binary ? elf_find_section(binary->elf, ".note.gnu.build-id") : NULL;
   if (!note || section_bytes(note).size != NOTE_HEADER_BYTES + ID_BYTES)
@@ -44,8 +45,16 @@ void build_id_restamp(const char *path, const char *folder, const char *dropped_
   XXH128_hash_t digest = XXH3_128bits_digest(hash);
   XXH3_freeState(hash);
   const uint64_t id[] = {digest.low64, digest.high64, XXH3_64bits(&digest, sizeof digest)};
-  int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+
   if (pwrite(descriptor, id, ID_BYTES, (off_t)elf64_getshdr(note)->sh_offset + NOTE_HEADER_BYTES) != ID_BYTES)
-    fatal_errno("cannot write %s", path);
+    fatal_errno("cannot write a build ID");
+}
+
+// A parallel build may run one rule twice, and replace the file at any moment.
+void build_id_restamp(const char *path, const char *folder, const char *dropped_section) {
+  int descriptor = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  restamp(descriptor, folder, dropped_section);
   close(descriptor);
 }

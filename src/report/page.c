@@ -23,17 +23,24 @@ static void append_verdict(GString *page, const json_t *report) {
                 json_text_at(report, "binary"), verdict, rest ? rest : "");
 }
 
+static void append_comparison(GString *page, const char *label, const json_t *comparison) {
+  g_autofree char *text = report_interval(comparison);
+  char *verdict = text;
+  const char *figures = strsep(&verdict, "]");
+  append_markup(page, "<td data-label='%s'><span class=number>%s%s</span> <small>%s</small>", label, figures,
+                verdict ? "]" : "", verdict ? verdict : "");
+}
+
 static void append_stage(GString *page, const json_t *report, const json_t *stage, double longest) {
-  g_autofree char *time = report_interval(stage),
-                  *against_pgo = report_interval(json_object_get(stage, "against_pgo"));
+
   double scale = 100 / longest, low = json_number_at(stage, "low");
   append_markup(page, "<tr class='%s'><td>%s<td class=chart><div class=bar><b style='width:%.1f%%'></b>",
                 report_ships(report, stage) ? "shipped" : "", json_text_at(stage, "name"),
                 scale * json_number_at(stage, "ratio"));
   append_markup(page, "<i style='left:%.1f%%;width:%.1f%%'></i></div>", scale * low,
                 scale * (json_number_at(stage, "high") - low));
-  append_markup(page, "<td data-label='Against baseline'>%s<td data-label='Against pgo'>%s", time,
-                against_pgo);
+  append_comparison(page, "Against baseline", stage);
+  append_comparison(page, "Against pgo", json_object_get(stage, "against_pgo"));
   g_autofree char *size = g_format_size((guint64)json_number_at(stage, "code_bytes"));
   if (json_object_get(stage, "code_bytes"))
     append_markup(page, "<td class=number data-label=Code>%s<td class=number data-label='To make'>%.0f s\n",
@@ -48,7 +55,7 @@ static void append_stages(GString *page, const json_t *report) {
   for (size_t i = 0; i < json_array_size(stages); i++)
     longest = MAX(longest, json_number_at(json_array_get(stages, i), "high"));
   g_string_append(page, "<h2>Stages</h2>\n<table class=stacked>\n<tr><th>Stage<th>Time<th>Against "
-                        "baseline<th>Against pgo<th>Code<th>To make\n");
+                        "baseline<th>Against pgo<th>Code<th class=number>To make\n");
   for (size_t i = 0; i < json_array_size(stages); i++)
     append_stage(page, report, json_array_get(stages, i), longest);
   append_markup(page, "</table>\n<p class=faint>Benchmark: <code>%s</code></p>\n",
@@ -84,11 +91,12 @@ static void append_heat_maps(GString *page, const json_t *picture) {
   const json_t *before = json_object_get(picture, "before"), *after = json_object_get(picture, "after");
   append_markup(page,
                 "<h2>Where the benchmark runs in %s</h2>\n<p class=faint>Each square is %.0f bytes of code, "
-                "in the order of their addresses. Never ",
+                "in the order of their addresses.\nFrom never ",
                 json_text_at(picture, "binary"), json_number_at(picture, "cell_bytes"));
   append_cells(page, "key", "01234567", 0);
   g_string_append(
-      page, " most, by factors of 8.</p>\n<div class=pair><figure><figcaption>Before: pgo</figcaption>");
+      page,
+      " to most often, by factors of 8.</p>\n<div class=pair><figure><figcaption>Before: pgo</figcaption>");
   append_cells(page, "map", json_text_at(before, "heat"), MAP_COLUMNS);
   g_string_append(page, "</figure>\n<figure><figcaption>After: propeller</figcaption>");
   append_cells(page, "map", json_text_at(after, "heat"), MAP_COLUMNS);
@@ -110,7 +118,9 @@ static void append_hottest(GString *page, const json_t *functions) {
                         "that ran, and their blocks before and after. Open one for its block order.</p>\n");
   for (size_t i = 0; i < json_array_size(functions); i++) {
     const json_t *function = json_array_get(functions, i), *after = json_object_get(function, "after");
-    append_markup(page, "<details><summary><span class=share>%.1f%%</span><code>%s</code><span class=pair>",
+    append_markup(page,
+                  "<details><summary><span class=title><span "
+                  "class=share>%.1f%%</span><code>%s</code></span><span class=pair>",
                   100 * json_number_at(function, "share"), json_text_at(function, "name"));
     append_cells(page, "strip", json_text_at(json_object_get(function, "before"), "heat"), 0);
     append_cells(page, "strip", json_text_at(after, "heat"), 0);

@@ -53,12 +53,32 @@ static void suite_close(struct suite *suite) {
   g_strfreev(suite->skipped);
 }
 
+// A value is a part of a command, so a comment at its end would swallow the parts that follow.
+static char *without_comment(char *value) {
+  char quote = 0;
+  for (char *next = value; *next; next++) {
+    if (*next == '\\' && quote != '\'' && next[1]) {
+      next++;
+    } else if (quote) {
+      if (*next == quote)
+        quote = 0;
+    } else if (strchr("'\"", *next)) {
+      quote = *next;
+    } else if (*next == '#' && (next == value || g_ascii_isspace(next[-1]))) {
+      *next = '\0';
+      break;
+    }
+  }
+  return g_strchomp(value);
+}
+
 // A workload that says where the program goes is the whole command.
 static char *command_of(const struct suite *suite, const char *const cell[AXES]) {
   char *values[AXES];
   for (enum axis axis = 0; axis < AXES; axis++)
-    values[axis] =
-        *cell[axis] ? g_key_file_get_value(suite->file, groups[axis], cell[axis], NULL) : g_strdup("");
+    values[axis] = *cell[axis]
+                       ? without_comment(g_key_file_get_value(suite->file, groups[axis], cell[axis], NULL))
+                       : g_strdup("");
   g_autofree char *form = g_key_file_get_value(suite->file, "suite", "command", NULL);
   GString *command = g_string_new(form ? form : "{program} {mode} {workload}");
   if (strstr(values[WORKLOADS], marks[PROGRAMS]))

@@ -8,7 +8,7 @@ sed 's/$/\r/' >>suite/suite.ini <<'END'
 ; Two programs
 skip = loop/b
 [programs]
-old = echo old
+old = : ' #' && echo old  # a comment
 new = echo new
 [workloads]
 plain = plain >>ran

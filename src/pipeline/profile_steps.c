@@ -14,8 +14,9 @@
 #include "pipeline/targets.h"
 #include "pipeline/training.h"
 
-// Room for the targets of indirect calls. The default of one a site runs out in programs that make many.
-#define VALUE_COUNTERS "-vp-counters-per-site=4"
+// Room for all the targets that the runtime keeps for an indirect call. With less it drops some, and says so
+// on the program's standard error, which can fail a training.
+#define VALUE_COUNTERS "-vp-counters-per-site=24"
 
 static void require_counters(struct pipeline *pipeline, const char *stage, const char *flag) {
   for (guint i = 0; i < pipeline->targets->len; i++) {

@@ -14,6 +14,7 @@ for page in root/usr/share/man/man1/*; do
   man --warnings -l "$page" 2>warnings >>manual
   equal "$(cat warnings)" ''
 done
+lacks manual '^ *&'
 has manual 'turboprop-profile-merge - add up' '--min-fit=PERCENT' 'turboprop rebuild --profiles profiles$'
 
 completed() {

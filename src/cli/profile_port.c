@@ -17,7 +17,7 @@ static const struct usage usage = {
     .examples =
         "  turboprop profile port --profile profiles -p build --target aarch64-linux-gnu -o arm.profdata\n"
         "  turboprop profile port --profile app.profdata -p build --target arm64-apple-macos13 \\\n"
-        "      --target-flags '-isysroot MacOSX.sdk' -o mac.profdata\n",
+        "      --target-flags '-isysroot /opt/MacOSX.sdk' -o mac.profdata\n",
 };
 
 static char *profile, *database, *target, *target_flags, *output, *remapping_path, *json_path, *cache,

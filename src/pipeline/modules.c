@@ -17,7 +17,7 @@
 #define BITCODE_SUFFIX ".5.precodegen.bc"
 #define FLAGS "flags.json"
 
-// Before this release, saved bitcode lost the order of uses, and one module in seven then gave other code.
+// An older lld saves bitcode without the order of uses, and one module in seven then gives other code.
 enum { FIRST_WITH_EXACT_BITCODE = 22 };
 
 bool modules_are_possible(const struct pipeline *pipeline) {
@@ -74,16 +74,20 @@ static GPtrArray *generator_command(const struct pipeline *pipeline, const GPtrA
   GPtrArray *command = strings_of(tool_path(pipeline, TOOL_CODE_GENERATOR));
   const char *level = "-O2", *model = "-relocation-model=static";
   for (const char *const *next = strings_vector(arguments); *next; next++) {
-    const char *option = g_str_has_prefix(*next, "-plugin-opt=") ? strchr(*next, '=') + 1 : "";
-    if (g_str_equal(*next, "-mllvm") && next[1])
+    // lld takes these with one dash or two.
+    const char *word = *next + (g_str_has_prefix(*next, "--") ? 1 : 0);
+    const char *option = g_str_has_prefix(word, "-plugin-opt=") || g_str_has_prefix(word, "-mllvm=")
+                             ? strchr(word, '=') + 1
+                             : "";
+    if (g_str_equal(word, "-mllvm") && next[1])
       strings_add(command, *++next);
     else if (*option == '-')
       strings_add(command, option);
     else if (g_str_has_prefix(option, "mcpu="))
       strings_addf(command, "-%s", option);
-    else if (*option == 'O' || g_str_has_prefix(*next, "--lto-O"))
+    else if (*option == 'O' || g_str_has_prefix(word, "-lto-O"))
       level = g_str_has_suffix(*next, "3") ? "-O3" : "-O2";
-    else if (g_strv_contains(STRINGS("-pie", "--pie", "-shared", "--shared"), *next))
+    else if (g_strv_contains(STRINGS("-pie", "-shared"), word))
       model = "-relocation-model=pic";
   }
   strings_add(command, level, model, "-filetype=obj", "-function-sections", "-data-sections", "-addrsig",

@@ -9,7 +9,7 @@ for n in 5 7; do
   echo "extern volatile int seen; __attribute__((constructor)) static void start(void) { while (seen % $n) seen++; }" >project/start$n.c
 done
 echo 'volatile int seen = 1;' >>project/main.c
-printf 'CFLAGS = -O2 -g\napp: main.o step.o idle.o start5.o start7.o\n\tcc -rdynamic -o app $^\n' >project/Makefile
+printf 'CFLAGS = -O2 -g\napp: main.o step.o idle.o start5.o start7.o\n\tcc -rdynamic -Wl,--mllvm=-align-all-functions=5 -o app $^\n' >project/Makefile
 modules() {
   jq -r '.stages[3].evidence | "\(.modules) \(.modules_touched) \(.modules_generated)"' out/report.json
 }

@@ -5,6 +5,7 @@
 EMBED_FILE(page_style, PAGE_STYLE);
 
 enum { MAP_COLUMNS = 64 };
+static const double NEGLIGIBLE_SHARE = 0.001;
 
 // GLib misreads a * in the format.
 G_GNUC_PRINTF(2, 3) static void append_markup(GString *page, const char *format, ...) {
@@ -138,13 +139,15 @@ static void append_untrained(GString *page, const json_t *untrained) {
     g_string_append(page, "<p>The training ran all the code that the benchmark did.</p>\n");
     return;
   }
-  append_markup(
-      page,
-      "<p>%.2f%% of the benchmark's work is in code that the training never ran, and that is therefore laid "
-      "out as cold. A training that covers it would help.</p>\n<table>\n<tr><th>Share<th>Function\n",
-      100 * json_number_at(untrained, "share"));
+  double share = json_number_at(untrained, "share");
+  append_markup(page,
+                "<p>%.3g%% of the benchmark's work is in code that the training never ran, which is laid out "
+                "as cold. %s</p>\n<table>\n<tr><th>Share<th>Function\n",
+                100 * share,
+                share < NEGLIGIBLE_SHARE ? "That is too little to matter."
+                                         : "A training that covers it would help.");
   for (size_t i = 0; i < json_array_size(functions); i++)
-    append_markup(page, "<tr><td>%.3f%%<td><code>%s</code>\n",
+    append_markup(page, "<tr><td>%.3g%%<td><code>%s</code>\n",
                   100 * json_number_at(json_array_get(functions, i), "share"),
                   json_text_at(json_array_get(functions, i), "name"));
   g_string_append(page, "</table>\n");

@@ -22,6 +22,7 @@ equal "$(jq '(.pictures[0] | .untrained.share > 0.1 and .after.pages.touched <= 
 
 exits 0 report out -o page.html
 cmp page.html out/report.html
+has page.html 'A training that covers it would help'
 lacks page.html '(src|href)=|url\('
 jq '.pictures[0] |= (.before.taken_branches = 24e6 | .after.taken_branches = 12e6)' out/report.json >large.json
 exits 0 report large.json -o large.html

@@ -74,3 +74,8 @@ static inline const char *cursor_string(struct cursor *cursor) {
   const uint8_t *bytes = cursor_take(cursor, length + 1);
   return bytes ? (const char *)bytes : "";
 }
+
+// Anywhere in the data, whatever the position.
+static inline bool cursor_holds_text(struct cursor bytes, const char *text) {
+  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}

@@ -196,9 +196,9 @@ void project_options_complete(const char *command) {
     options.target_flags = split_flags(target_flags, "--target-flags");
     options.min_fit = project_options_min_fit();
     stored_profiles_fill_options(stored_profiles_open(project_options_profiles(command)), &options);
-  }
-  if (!is_from_stored)
+  } else {
     g_clear_pointer(&options.target, g_free);
+  }
   if (options.lto == LTO_KINDS)
     options.lto = LTO_THIN;
   require_option(options.binaries, command, "--binary");

@@ -200,10 +200,6 @@ bool binary_is_library(const struct binary *binary) {
   return binary->header->e_type == ET_DYN && !(flags && flags->d_un.d_val & DF_1_PIE);
 }
 
-static bool holds_text(struct cursor bytes, const char *text) {
-  return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
-}
-
 // GCC's counters have no section. GCC's runtime reads a variable that
 // clang's reads too, so the name of a file of counts must be there as well.
 bool binary_is_instrumented(const struct binary *binary) {
@@ -212,7 +208,7 @@ bool binary_is_instrumented(const struct binary *binary) {
   g_autofree char *variable = g_strconcat("GCOV_PREFIX", "_STRIP", NULL);
   return section_bytes(elf_find_section(binary->elf, "__llvm_prf_cnts")).size > 0 ||
          elf_find_section(binary->elf, ".bolt.instr.counters") ||
-         (holds_text(constants, variable) && holds_text(constants, ".gcda"));
+         (cursor_holds_text(constants, variable) && cursor_holds_text(constants, ".gcda"));
 }
 
 unsigned binary_clang_version(const struct binary *binary) {

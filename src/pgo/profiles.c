@@ -146,6 +146,12 @@ unsigned profiles_merge(const char *merger, const GArray *inputs, const char *ou
   return inputs->len - sound->len;
 }
 
+void profile_write_indexed(const char *merger, const char *input, const char *output) {
+  g_autoptr(GArray) inputs = weighted_paths_new();
+  weighted_paths_add(inputs, input, 1);
+  profiles_merge(merger, inputs, output);
+}
+
 char *profile_as_text(const char *merger, const char *path) {
   g_autofree char *complaint = NULL;
   char *text = run_merger(STRINGS(merger, "merge", "--text", "-o", "-", "--", path), &complaint);

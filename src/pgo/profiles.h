@@ -23,6 +23,8 @@ void weighted_paths_add(GArray *paths, const char *path, uint64_t weight);
 // Leaves out damaged inputs, says which, and returns their number. Stops the program if no count remains or
 // if the kinds cannot be mixed. The output is indexed.
 unsigned profiles_merge(const char *merger, const GArray *inputs, const char *output);
+// The same for one input.
+void profile_write_indexed(const char *merger, const char *input, const char *output);
 
 // The profile in llvm-profdata's text form. Stops the program if the tool cannot read it.
 char *profile_as_text(const char *merger, const char *path);

@@ -160,9 +160,8 @@ static char *prepare_cs_profile(struct pipeline *pipeline) {
   if (!renamed)
     return g_steal_pointer(&text);
   file_write(in_work(pipeline, "renamed.proftext"), renamed, -1);
-  g_autoptr(GArray) inputs = weighted_paths_new();
-  weighted_paths_add(inputs, in_work(pipeline, "renamed.proftext"), 1);
-  profiles_merge(tool_path(pipeline, TOOL_MERGER), inputs, in_work(pipeline, RENAMED_CS_PROFILE));
+  profile_write_indexed(tool_path(pipeline, TOOL_MERGER), in_work(pipeline, "renamed.proftext"),
+                        in_work(pipeline, RENAMED_CS_PROFILE));
   return renamed;
 }
 

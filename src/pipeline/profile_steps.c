@@ -128,11 +128,9 @@ static json_t *run_cs_import(struct pipeline *pipeline) {
 static json_t *run_stored(struct pipeline *pipeline) {
   const struct stored_profiles *stored = pipeline->options->stored;
   stored_profiles_copy(stored, in_work(pipeline, PROFILES_FOLDER));
-  g_autoptr(GArray) alone = weighted_paths_new();
-  weighted_paths_add(alone, stored->path, 1);
   if (stored->is_bare && !stored->is_gcc)
-    profiles_merge(tool_path(pipeline, TOOL_MERGER), alone,
-                   in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+    profile_write_indexed(tool_path(pipeline, TOOL_MERGER), stored->path,
+                          in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
   return NULL;
 }
 

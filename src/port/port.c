@@ -110,12 +110,10 @@ static void write_profile(const struct port_request *request, const GArray *reco
           request->profile);
 
   g_autofree char *id = g_uuid_string_random(), *path = path_join(request->sources.cache, id);
-  g_autoptr(GArray) inputs = weighted_paths_new();
-  weighted_paths_add(inputs, path, 1);
   if (paired)
     *paired = g_strdup(text->str);
   file_write(path, g_string_append(text, rest->str)->str, -1);
-  profiles_merge(request->merger, inputs, request->output);
+  profile_write_indexed(request->merger, path, request->output);
   path_remove(path);
 }
 

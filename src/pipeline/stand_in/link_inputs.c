@@ -10,10 +10,6 @@
 
 enum { UNIT_ID_DIGITS = 16, MAX_LEVEL_LENGTH = 4 };
 
-static bool holds_text(struct cursor bytes, const char *text) {
-  return memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
-}
-
 // Returns whether there was any.
 static bool add_marks(GPtrArray *units, struct cursor bytes) {
   guint before = units->len;
@@ -48,9 +44,9 @@ static const char *what_it_lacks(const struct build_plan *plan, struct cursor by
   if (plan->kind == BUILD_BASELINE)
     return "the stand-in";
   if (plan->toolchain.is_gcc)
-    return plan->kind == BUILD_OPTIMIZED && plan->uses_lto && !holds_text(bytes, ".gnu.lto_") ? "-flto"
-                                                                                              : NULL;
-  bool counts = holds_text(bytes, "__llvm_profile_raw_version");
+    return plan->kind == BUILD_OPTIMIZED && plan->uses_lto && !cursor_holds_text(bytes, ".gnu.lto_") ? "-flto"
+                                                                                                     : NULL;
+  bool counts = cursor_holds_text(bytes, "__llvm_profile_raw_version");
   if (plan->kind == BUILD_INSTRUMENTED)
     return counts || strings_contain(plan->compile_flags, "-fprofile-instr-generate") ? NULL
                                                                                       : "-fprofile-generate";
@@ -58,7 +54,7 @@ static const char *what_it_lacks(const struct build_plan *plan, struct cursor by
     return NULL;
   if (!is_bitcode)
     return "-flto";
-  if (!holds_text(bytes, "ProfileSummary"))
+  if (!cursor_holds_text(bytes, "ProfileSummary"))
     return "-fprofile-use";
   return counts ? NULL : "-fcs-profile-generate";
 }

@@ -59,12 +59,30 @@ static bool take_key(GHashTable *accepted, const char *key) {
   return left > 0;
 }
 
+// Of the records that contend for a hash, those go first whose name is somewhere in the linker's output.
+static void put_mentioned_first(GArray *records, GHashTable *accepted, const char *output) {
+  g_autoptr(GHashTable) claims = string_set_new();
+  array_for (const struct profile_record, record, records)
+    add_key(claims, g_strdup_printf("%" PRIu64, record->hash));
+  struct profile_record *front = array_items(records, struct profile_record);
+  array_for (struct profile_record, record, records) {
+    g_autofree char *hash = g_strdup_printf("%" PRIu64, record->hash);
+    guint left = GPOINTER_TO_UINT(g_hash_table_lookup(accepted, hash));
+    if (left && left < GPOINTER_TO_UINT(g_hash_table_lookup(claims, hash)) && strstr(output, record->name)) {
+      struct profile_record mentioned = *record;
+      *record = *front;
+      *front++ = mentioned;
+    }
+  }
+}
+
 // A record that is named with its hash comes first, so that one with the same hash cannot take its place.
-static struct reach measure(char *profile, GHashTable *accepted, bool context_only) {
+// With a linker's output, only the context-sensitive records count.
+static struct reach measure(char *profile, GHashTable *accepted, const char *linker_output) {
   struct reach reach = {.only_static_missed = true};
   g_autoptr(GArray) unnamed = array_new(struct profile_record);
   for (struct profile_record record; profile_take_record(&profile, &record);) {
-    if (record.count == 0 || (context_only && record.hash >> CONTEXT_BIT != 1))
+    if (record.count == 0 || (linker_output && record.hash >> CONTEXT_BIT != 1))
       continue;
     g_autofree char *key = g_strdup_printf("%s Hash: %" PRIu64, record.name, record.hash);
     if (take_key(accepted, key)) {
@@ -74,6 +92,8 @@ static struct reach measure(char *profile, GHashTable *accepted, bool context_on
       g_array_append_val(unnamed, record);
     }
   }
+  if (linker_output)
+    put_mentioned_first(unnamed, accepted, linker_output);
   array_for (const struct profile_record, record, unnamed) {
     g_autofree char *hash = g_strdup_printf("%" PRIu64, record->hash);
     bool reached = take_key(accepted, hash) || take_key(accepted, record->name);
@@ -87,7 +107,7 @@ struct reach reach_of_compiles(char *profile, char *accepted) {
   g_autoptr(GHashTable) functions = string_set_new();
   for (char *line; (line = take_line(&accepted));)
     add_key(functions, g_strdup(line));
-  return measure(profile, functions, false);
+  return measure(profile, functions, NULL);
 }
 
 // A hash is written in one piece, but another thread's digits may touch it on either side.
@@ -104,7 +124,7 @@ struct reach reach_of_links(char *profile, const char *output) {
   for (char *line; (line = take_line(&rest));)
     if (g_str_has_prefix(line, ACCEPTED_PREFIX))
       add_key(hashes, g_strdup(g_strchomp(line + strlen(ACCEPTED_PREFIX))));
-  return measure(profile, hashes, true);
+  return measure(profile, hashes, output);
 }
 
 double reach_share(const struct reach *reach) {

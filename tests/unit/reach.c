@@ -26,6 +26,17 @@ TEST(hashes_are_found_in_mixed_output) {
   assert_null(reach.misses[0].name);
 }
 
+TEST(a_shared_hash_goes_to_the_function_that_the_linker_named) {
+  char profile[] = ":csir\n"
+                   "edited\n# Func Hash:\n1152921504606846977\n# Num Counters:\n1\n# Counter Values:\n9\n\n"
+                   "kept\n# Func Hash:\n1152921504606846977\n# Num Counters:\n1\n# Counter Values:\n5\n\n";
+  struct reach reach =
+      reach_of_links(profile, "Dump Function   BB: kept Hash: Index=1152921504606846977\t\n");
+  assert_int_equal(reach.reached_functions, 1);
+  assert_string_equal(reach.misses[0].name, "edited");
+  reach_clear(&reach);
+}
+
 TEST(diagnostics_pass_through) {
   char output[] = "pgo-view-raw-counts: f\nDump Function a.c;f Hash: 7\t\n  BB: FakeNode  Index=0\n"
                   "a.c:1:1: warning: unused\n  Edge 0: 2-->3\n";
@@ -40,6 +51,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_renamed_static_function_is_a_miss),
       cmocka_unit_test(hashes_are_found_in_mixed_output),
+      cmocka_unit_test(a_shared_hash_goes_to_the_function_that_the_linker_named),
       cmocka_unit_test(diagnostics_pass_through),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(turboprop VERSION 0.2.0 LANGUAGES C ASM)
+project(turboprop VERSION 0.3.0 LANGUAGES C ASM)
 
 option(TURBOPROP_STRICT "Treat warnings as errors" OFF)
 option(TURBOPROP_SANITIZE "Build with ASan and UBSan" OFF)
@@ -33,6 +33,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|[a-z]+/runtime)/[^/]*$")
 add_library(core STATIC ${core_sources} src/record/runtime/x86_64.S)
 target_include_directories(core PUBLIC src)
+target_compile_definitions(core PUBLIC TURBOPROP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} m)
 add_dependencies(core redirect)
 
@@ -50,7 +51,7 @@ endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(turboprop ${cli_sources})
-target_compile_definitions(turboprop PRIVATE TURBOPROP_VERSION="${PROJECT_VERSION}")
+
 target_link_libraries(turboprop PRIVATE core)
 
 add_subdirectory(packaging)

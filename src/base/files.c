@@ -88,9 +88,19 @@ void file_write(const char *path, const void *contents, gssize size) {
     fatal("cannot write %s: %s", path, error->message);
 }
 
+char *file_read_text(const char *path, size_t *size) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf";
+  size_t whole = 0;
+  char *text = file_read(path, &whole);
+  size_t mark = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+  if (size)
+    *size = whole - mark;
+  return memmove(text, text + mark, whole - mark + 1);
+}
+
 GPtrArray *file_lines(const char *path) {
-  g_autofree char *text = file_read(path, NULL);
-  char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+  g_autofree char *text = file_read_text(path, NULL);
+  char *rest = text;
   GPtrArray *lines = strings_new();
   for (char *line; (line = take_line(&rest));)
     if (*g_strchomp(line))

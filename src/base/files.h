@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-// Some editors start a UTF-8 file with it.
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 #define path_join(...) g_build_filename(__VA_ARGS__, NULL)
 
 // The absolute path with links resolved as far as it exists.
@@ -27,6 +24,9 @@ bool path_exists(const char *path);
 
 // The contents end in a NUL that `size` does not count. `size` may be NULL.
 char *file_read(const char *path, size_t *size);
+
+// The same, without the byte order mark that some editors start UTF-8 with.
+char *file_read_text(const char *path, size_t *size);
 
 // Whether output to `path` is written straight, and not by rename.
 bool path_is_stream(const char *path);

@@ -7,9 +7,8 @@
 json_t *json_read(const char *path) {
   json_error_t error;
   size_t size = 0;
-  g_autofree char *text = file_read(path, &size);
-  size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-  json_t *value = json_loadb(text + mark, size - mark, 0, &error);
+  g_autofree char *text = file_read_text(path, &size);
+  json_t *value = json_loadb(text, size, 0, &error);
   if (!value)
     fatal("%s:%d: %s", path, error.line, error.text);
   return value;

@@ -17,10 +17,10 @@ static void require_single_keys(GKeyFile *file, const char *path) {
 // A key file must open with a group and knows only # comments, and people's files differ in both.
 GKeyFile *settings_load(const char *path, const char *first_group, bool has_sections) {
   size_t size = 0;
-  g_autofree char *text = file_read(path, &size);
+  g_autofree char *text = file_read_text(path, &size);
   if (strlen(text) != size)
     fatal_usage("%s is not UTF-8 text. Save it in that encoding.", path);
-  char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+  char *rest = text;
   g_autoptr(GString) normal = g_string_new(NULL);
   g_string_printf(normal, "[%s]\n", first_group);
   for (char *line; (line = take_line(&rest));)

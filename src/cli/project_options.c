@@ -58,6 +58,8 @@ static const GOptionEntry training_entries[] = {
      NULL},
     {"portable", 0, 0, G_OPTION_ARG_NONE, &options.portable,
      "Records a profile that other targets can use too", NULL},
+    {"clone-paths", 0, 0, G_OPTION_ARG_NONE, &options.clone_paths,
+     "Copies hot paths, so that more jumps fall through", NULL},
     {"export", 0, 0, G_OPTION_ARG_FILENAME, &exported,
      "Stops with the binaries that train pgo, cspgo or propeller elsewhere", "STAGE"},
     {"import", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.imports,
@@ -184,7 +186,7 @@ static void check_values(void) {
 }
 
 void project_options_complete(const char *command) {
-  gboolean asks_for_benchmark = options.bench != NULL;
+  gboolean asks_for_benchmark = options.bench != NULL, asks_for_install = options.install != NULL;
   read_settings();
   check_values();
   if (is_from_stored) {
@@ -192,6 +194,8 @@ void project_options_complete(const char *command) {
     g_clear_pointer(&options.imports, g_strfreev);
     if (!asks_for_benchmark)
       g_clear_pointer(&options.bench, g_free);
+    if (options.target && !asks_for_install)
+      g_clear_pointer(&options.install, g_free);
     options.exported = STAGES;
     options.target_flags = split_flags(target_flags, "--target-flags");
     options.min_fit = project_options_min_fit();

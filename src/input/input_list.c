@@ -12,9 +12,7 @@ static void clear_input(void *input) {
 }
 
 GArray *inputs_new(void) {
-  GArray *inputs = array_new(struct input);
-  g_array_set_clear_func(inputs, clear_input);
-  return inputs;
+  return array_new_owning(struct input, clear_input);
 }
 
 // Returns what follows "WEIGHT,", or NULL.

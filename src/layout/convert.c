@@ -72,7 +72,7 @@ static void decide(struct converted *converted, struct subject *subject,
                    const struct layout_options *options) {
   converted->cfg = cfg_build(converted->map, &subject->branches);
   branches_clear(&subject->branches);
-  if (converted->paths && !paths_finish(converted->paths))
+  if (converted->paths && !paths_finish(converted->paths) && !options->cloning.may_lack_paths)
     fatal("enable_cloning cannot be honoured: the profiles of %s have counts, but no sequences of branches. "
           "Use `turboprop record --bursts`, `perf record -b` or a branch list, or leave it out.",
           converted->binary->path);

@@ -9,6 +9,7 @@ enum choice { CHOICE_DEFAULT, CHOICE_NO, CHOICE_YES };
 
 struct cloning_options {
   bool enabled, clones_indirect_branches;
+  bool may_lack_paths; // as a binary does that ran too briefly for any burst
   int64_t hot_percentile, max_length;
   double min_flow_ratio, min_initial_gain, min_final_gain;
   double byte_penalty, cache_penalty;

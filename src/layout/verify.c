@@ -39,6 +39,8 @@ static const struct function *match_blocks(struct layout_match *match, const str
       clusters = clusters_found(asked, result, function = namesakes->pdata[i]);
   match->blocks_as_asked += clusters > 0;
   match->split += clusters && function->range_count > clusters;
+  for (guint i = 0; clusters && i < asked->lines->len; i++)
+    match->cloned_paths += *(const char *)asked->lines->pdata[i] == 'p';
   if (!clusters && !match->first_mismatch)
     match->first_mismatch = asked->names[0];
   return function;

@@ -8,6 +8,7 @@ struct layout_match {
   uint32_t blocks_as_asked;   // functions whose hot part has exactly the blocks asked for, in order
   uint32_t placed_as_asked;   // functions that follow the one before them in the layout
   uint32_t split;             // functions with a cold part
+  uint32_t cloned_paths;      // in the functions that are as asked
   const char *first_mismatch; // the name of a function that is not as asked, or NULL
 };
 

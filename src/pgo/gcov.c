@@ -54,8 +54,10 @@ char *gcov_as_text(const char *reader, const char *folder) {
   g_autoptr(GPtrArray) files = folder_files(folder);
   for (const char *const *file = strings_vector(files); *file; file++) {
     g_autofree char *path = path_join(folder, *file);
-    g_autofree char *dump = command_output(&(struct command){.argv = STRINGS(reader, "-l", path)});
-    if (dump && g_str_has_suffix(*file, SUFFIX))
+    g_autofree char *dump = g_str_has_suffix(*file, SUFFIX)
+                                ? command_output(&(struct command){.argv = STRINGS(reader, "-l", path)})
+                                : NULL;
+    if (dump)
       append_file(text, *file, dump);
   }
   return g_string_free(text, FALSE);

@@ -2,7 +2,8 @@
 
 #include "base/strings.h"
 
-char *profile_take_value(char **text) {
+// The next line that is no comment, or NULL.
+static char *take_value(char **text) {
   char *line = NULL;
   while ((line = take_line(text)) && (*line == '#' || *line == ':' || !*line))
     continue;
@@ -11,8 +12,7 @@ char *profile_take_value(char **text) {
 
 // A record is its name, its hash, the number of its counters, those, any value profile, and an empty line.
 bool profile_take_record(char **text, struct profile_record *record) {
-  const char *name = profile_take_value(text), *hash = profile_take_value(text),
-             *size = profile_take_value(text);
+  const char *name = take_value(text), *hash = take_value(text), *size = take_value(text);
   if (!size || !*text)
     return false;
   *record = (struct profile_record){name, g_ascii_strtoull(hash, NULL, 10), g_ascii_strtoull(size, NULL, 10),

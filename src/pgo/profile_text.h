@@ -13,6 +13,3 @@ struct profile_record {
 
 // Consumes the next record of `*text`, which the record then points into. False at the end.
 bool profile_take_record(char **text, struct profile_record *record);
-
-// The next line that is no comment, or NULL.
-char *profile_take_value(char **text);

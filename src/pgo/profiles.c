@@ -50,9 +50,7 @@ static void weighted_path_clear(void *item) {
 }
 
 GArray *weighted_paths_new(void) {
-  GArray *paths = array_new(struct weighted_path);
-  g_array_set_clear_func(paths, weighted_path_clear);
-  return paths;
+  return array_new_owning(struct weighted_path, weighted_path_clear);
 }
 
 void weighted_paths_add(GArray *paths, const char *path, uint64_t weight) {

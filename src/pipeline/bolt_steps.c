@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "elf/binary.h"
+#include "pgo/bolt_counts.h"
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
@@ -45,37 +46,25 @@ static void rewrite(struct pipeline *pipeline, const char *stage, guint target, 
   command_require(&(struct command){.argv = strings_vector(command), .log = pipeline->log}, "BOLT", CURE);
 }
 
-// Returns whether the target wrote any counts.
-static bool merge_counts(struct pipeline *pipeline, guint target, const char *folder) {
-  g_autofree char *merger = bolt_tool(pipeline, "merge-fdata"), *prefix = g_strdup_printf("bolt-%u.", target);
-  g_autoptr(GPtrArray) command = strings_of(merger, "-o", bolt_profile(pipeline, target));
-  guint bare = command->len;
-  g_autoptr(GPtrArray) files = folder_list(folder);
-  for (const char *const *file = strings_vector(files); *file; file++)
-    if (g_str_has_prefix(path_name(*file), prefix))
-      strings_add(command, path_name(*file));
-  folder_create_for(bolt_profile(pipeline, target));
-  if (command->len > bare)
-    command_require(
-        &(struct command){.argv = strings_vector(command), .directory = folder, .log = pipeline->log},
-        "merging BOLT's counts", CURE);
-  return command->len > bare;
-}
-
 static json_t *run_bolt_training(struct pipeline *pipeline) {
   const char *folder = training_reset_counts(pipeline);
+  g_autoptr(GPtrArray) profiles = strings_new();
   for (guint i = 0; i < pipeline->targets->len; i++) {
-    g_autofree char *file = g_strdup_printf("-instrumentation-file=%s/bolt-%u", folder, i);
-    rewrite(pipeline, BOLT_INSTRUMENTED, i, STRINGS("-instrument", file, "-instrumentation-file-append-pid"));
+    g_autofree char *file = bolt_counts_file(folder, i),
+                    *flag = g_strconcat("-instrumentation-file=", file, NULL);
+    rewrite(pipeline, BOLT_INSTRUMENTED, i, STRINGS("-instrument", flag, "-instrumentation-file-append-pid"));
+    strings_add(profiles, bolt_profile(pipeline, i));
   }
   struct workload training = {"--train", pipeline->options->train};
   g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, BOLT_INSTRUMENTED);
+  g_autofree char *merger = bolt_tool(pipeline, "merge-fdata");
+  struct bolt_counts *counts =
+      bolt_counts_watch(merger, folder, binaries->len, in_work(pipeline, "logs/bolt-merging.log"));
   workload_require(pipeline, training, binaries);
-  for (guint i = 0; i < pipeline->targets->len; i++)
-    if (!merge_counts(pipeline, i, folder))
-      workload_fail(
-          pipeline, training, "BOLT's instrumented binary saved no counts",
-          "It saves them only when a process ends by exit. Have the training end so, or leave out --bolt.");
+  if (!bolt_counts_finish(counts, profiles))
+    workload_fail(
+        pipeline, training, "BOLT's instrumented binary saved no counts",
+        "It saves them only when a process ends by exit. Have the training end so, or leave out --bolt.");
   return NULL;
 }
 

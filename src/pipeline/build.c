@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/progress.h"
 #include "base/strings.h"
 #include "pipeline/targets.h"
 
+#define PLAIN_FOLDER "plain"
 #define MAKE "make -j\"$(nproc)\""
 
 char *build_command_for(const char *source) {
@@ -49,13 +51,23 @@ static const char *completion_mark(struct pipeline *pipeline) {
 }
 
 bool build_is_complete(struct pipeline *pipeline) {
-  return path_exists(completion_mark(pipeline));
+  return path_exists(completion_mark(pipeline)) && path_exists(pipeline->workspace.tree);
 }
 
-static void reset(struct pipeline *pipeline) {
+static const char *plain_tree(struct pipeline *pipeline) {
+  return workspace_path(&pipeline->workspace, PLAIN_FOLDER "/%s", pipeline->copy.contents_digest);
+}
+
+void build_set_plain_aside(struct pipeline *pipeline) {
   path_remove(completion_mark(pipeline));
+  folder_reset(in_work(pipeline, PLAIN_FOLDER));
+  path_rename(pipeline->workspace.tree, plain_tree(pipeline));
+}
+
+// The links of the optimized build outlast the plain one of an install.
+static void reset(struct pipeline *pipeline, enum build_kind kind) {
   scratch_copy_reset(&pipeline->copy);
-  folder_reset(workspace_path(&pipeline->workspace, LINKS_FOLDER));
+  (kind == BUILD_BASELINE ? folder_create : folder_reset)(in_work(pipeline, LINKS_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, ACCEPTED_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, COMPILES_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, PARTIAL_FOLDER));
@@ -70,9 +82,8 @@ static void reset(struct pipeline *pipeline) {
   }
 }
 
-void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
-               const char *const *link_flags, const char *const *target_link_flags) {
-  reset(pipeline);
+static void instruct(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
+                     const char *const *link_flags, const char *const *target_link_flags) {
   g_autoptr(GPtrArray) compile = strings_from(compile_flags);
   g_autoptr(GPtrArray) link = strings_from(link_flags);
   g_autoptr(GPtrArray) target_link = strings_from(target_link_flags);
@@ -90,24 +101,77 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
   stand_ins_instruct(&(struct build_plan){kind, workspace->root, workspace->tree, pipeline->options->source,
                                           pipeline->toolchain, pipeline->options->lto != LTO_NONE, cross,
                                           compile, link, target_link, outputs});
+}
 
+static bool find_ninja_log(const char *path, const struct stat *status, void *found) {
+  *(bool *)found |= S_ISREG(status->st_mode) && g_str_equal(path_name(path), ".ninja_log");
+  return !*(bool *)found;
+}
+
+// Ninja notes each command that has finished. Make goes by times alone, and would trust half a file.
+static bool can_go_on(struct pipeline *pipeline) {
+  bool is_by_ninja = false;
+  if (scratch_copy_is_intact(&pipeline->copy))
+    folder_walk(pipeline->workspace.tree, find_ninja_log, &is_by_ninja);
+  return is_by_ninja;
+}
+
+// A step may build several times, and the plan tells those apart.
+static bool begin_build(struct pipeline *pipeline, enum build_kind kind) {
+  const char *part = step_part(pipeline, "build", 0);
+  g_autofree char *plan = stand_ins_plan_digest(pipeline->workspace.root);
+  g_autofree char *earlier = path_exists(part) ? file_read(part, NULL) : NULL;
+  if (g_strcmp0(plan, earlier) == 0 && can_go_on(pipeline))
+    return true;
+  path_remove(part);
+  reset(pipeline, kind);
+  file_write(part, plan, -1);
+  return false;
+}
+
+void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
+               const char *const *link_flags, const char *const *target_link_flags) {
+  path_remove(completion_mark(pipeline));
+  instruct(pipeline, kind, compile_flags, link_flags, target_link_flags);
+  const struct workspace *workspace = &pipeline->workspace;
   g_auto(GStrv) environment = stand_ins_environment(workspace->root, workspace->tree, true);
-  if (cross->len) {
+  if (pipeline->options->target) {
     environment = g_environ_setenv(environment, "CC_FOR_BUILD", NATIVE_TRIPLE "gcc", FALSE);
     environment = g_environ_setenv(environment, "CXX_FOR_BUILD", NATIVE_TRIPLE "g++", FALSE);
   }
+  struct command build = {.argv = SHELL_LINE(pipeline->build_command),
+                          .directory = workspace->tree,
+                          .environment = environment,
+                          .log = pipeline->log};
+  if (begin_build(pipeline, kind)) {
+    progress_note("  the build goes on where it stopped");
+    if (command_run(&build).status == 0) {
+      file_write(completion_mark(pipeline), "", 0);
+      return;
+    }
+    progress_note("  that failed, so it starts anew");
+    path_remove(step_part(pipeline, "build", 0));
+    begin_build(pipeline, kind);
+  }
   command_require(
-      &(struct command){.argv = SHELL_LINE(pipeline->build_command),
-                        .directory = workspace->tree,
-                        .environment = environment,
-                        .log = pipeline->log},
-      "the build",
+      &build, "the build",
       kind == BUILD_BASELINE
           ? "Make this command build a clean copy of the project with this compiler, or give another with "
             "--build. Files that git ignores are left out of the copy unless --include names them."
           : "The same command built the baseline, so a step of it cannot take profile flags or objects that "
             "are made for LTO. Have --build leave that step out, or try --lto none.");
   file_write(completion_mark(pipeline), "", 0);
+}
+
+void build_plainly(struct pipeline *pipeline) {
+  if (!path_exists(plain_tree(pipeline))) {
+    build_run(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+    return;
+  }
+  instruct(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+  path_rename(pipeline->workspace.tree, in_work(pipeline, PLAIN_FOLDER "/replaced"));
+  path_rename(plain_tree(pipeline), pipeline->workspace.tree);
+  path_remove(in_work(pipeline, PLAIN_FOLDER));
 }
 
 void build_keep_target(struct pipeline *pipeline, const char *stage, guint target) {

@@ -10,9 +10,16 @@ char *build_command_for(const char *source);
 // Tells a command of that function's which target it builds for.
 char *build_command_for_target(const char *native, const char *target);
 
-// The flags are those of struct build_plan, and each may be NULL.
+// The flags are those of struct build_plan, and each may be NULL. A build by Ninja goes on where an earlier
+// attempt at the step left it.
 void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
                const char *const *link_flags, const char *const *target_link_flags);
+
+// Keeps the tree of the baseline build that has just ended, which leaves none.
+void build_set_plain_aside(struct pipeline *pipeline);
+
+// Makes the tree a baseline build: the one that was set aside, if no file has changed since.
+void build_plainly(struct pipeline *pipeline);
 
 // Whether the tree holds a build that ran to its end.
 bool build_is_complete(struct pipeline *pipeline);

@@ -59,7 +59,7 @@ static json_t *run_cross_baseline(struct pipeline *pipeline) {
   json_t *targets = json_array();
   for (char **argument = pipeline->options->binaries; *argument; argument++) {
     g_autofree char *path = built_binary(pipeline, *argument);
-    g_autoptr(GPtrArray) fields = strings_of(path_name(path), path, path, path);
+    g_autoptr(GPtrArray) fields = strings_of(path_name(path), path, path, pipeline->workspace.tree, path);
     json_array_append_new(targets, json_bytes_list(fields));
   }
   g_autofree char *proof =

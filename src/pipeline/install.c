@@ -9,15 +9,28 @@
 #include "elf/search_path.h"
 #include "pipeline/build.h"
 #include "pipeline/finish.h"
-#include "pipeline/steps.h"
+
 #include "pipeline/targets.h"
+
+// Only the later builds keep their outputs.
+static bool is_of_plain_build(const char *link_folder) {
+  g_autofree char *output = path_join(link_folder, LINK_OUTPUT);
+  return !path_exists(output);
+}
+
+static void forget_plain_links(struct pipeline *pipeline) {
+  g_autoptr(GPtrArray) folders = folder_list(in_work(pipeline, LINKS_FOLDER));
+  for (const char *const *folder = strings_vector(folders); *folder; folder++)
+    if (is_of_plain_build(*folder))
+      path_remove(*folder);
+}
 
 // libtool adds a letter to the name of a library that it links again.
 static void require_no_link(struct pipeline *pipeline, const struct command *install) {
   g_autoptr(GPtrArray) folders = folder_list(in_work(pipeline, LINKS_FOLDER));
   for (const char *const *folder = strings_vector(folders); *folder; folder++) {
     g_autoptr(link_record_t) link = link_record_read(pipeline->workspace.root, path_name(*folder));
-    for (guint i = 0; link && i < pipeline->targets->len; i++) {
+    for (guint i = 0; link && is_of_plain_build(*folder) && i < pipeline->targets->len; i++) {
       const char *name = path_name(target_at(pipeline, i)->link_output);
       g_autofree char *relinked = g_strconcat(name, "T", NULL);
       if (!g_strv_contains(STRINGS(name, relinked), path_name(link->output)))
@@ -32,18 +45,16 @@ static void require_no_link(struct pipeline *pipeline, const struct command *ins
 
 // CMake replaces the build's search path itself, and fails unless it finds it.
 static bool installs_by_cmake(struct pipeline *pipeline, guint target) {
-  g_autoptr(link_record_t) link = target_link(pipeline, target_at(pipeline, target)->path);
-  g_autofree char *script = path_join(link->directory, "cmake_install.cmake");
+  g_autofree char *script = path_join(target_at(pipeline, target)->link_directory, "cmake_install.cmake");
   return path_exists(script) &&
          g_regex_match_simple("make|ninja", pipeline->options->install, G_REGEX_RAW, 0);
 }
 
 void install_result(struct pipeline *pipeline, enum stage shipped) {
   progress_begin("installing");
-  // The later steps need the links of the optimized build, which this one replaces.
-  step_forget(pipeline, &pgo_step);
+
   pipeline->log = in_work(pipeline, "logs/install.log");
-  build_run(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+  build_plainly(pipeline);
   g_autoptr(GPtrArray) files = stage_binaries(pipeline, "installed");
   for (guint i = 0; i < files->len; i++) {
     folder_create_for(files->pdata[i]);
@@ -51,7 +62,7 @@ void install_result(struct pipeline *pipeline, enum stage shipped) {
     search_path_forget(files->pdata[i], installs_by_cmake(pipeline, i) ? NULL : pipeline->workspace.root);
   }
   targets_place(pipeline, files);
-  folder_reset(in_work(pipeline, LINKS_FOLDER));
+  forget_plain_links(pipeline);
 
   g_auto(GStrv) environment = stand_ins_environment(pipeline->workspace.root, pipeline->workspace.tree, true);
   struct command install = {.argv = SHELL_LINE(pipeline->options->install),

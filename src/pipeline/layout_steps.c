@@ -29,7 +29,8 @@ static json_t *run_record(struct pipeline *pipeline) {
   struct workload training = {"--train", pipeline->options->train};
   g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage_name(layout_base(pipeline)));
   g_autoptr(recorder_t) recorder =
-      recorder_new(strings_vector(binaries), RECORD_BRANCHES, workspace_counters(&pipeline->workspace));
+      recorder_new(strings_vector(binaries), pipeline->options->clone_paths ? RECORD_BURSTS : RECORD_BRANCHES,
+                   workspace_counters(&pipeline->workspace));
   workload_require(pipeline, training, recorder_stand_ins(recorder));
   for (guint i = 0; i < binaries->len; i++)
     if (!recorder_saw_start(recorder, i))
@@ -41,6 +42,11 @@ static json_t *run_record(struct pipeline *pipeline) {
   return json_pack("{s:o}", "ran", ran);
 }
 
+static void add_imports(const struct pipeline *pipeline, GArray *inputs) {
+  array_for (const struct weighted_path, imported, pipeline->imports.of[STAGE_PROPELLER])
+    inputs_add(inputs, imported->path, 1);
+}
+
 // Returns how many hot functions were left out for a hotter one of their name.
 static unsigned convert(struct pipeline *pipeline, guint target) {
   g_auto(layout_options_t) options;
@@ -48,12 +54,13 @@ static unsigned convert(struct pipeline *pipeline, guint target) {
   strings_add(options.binaries, stage_binary(pipeline, stage_name(layout_base(pipeline)), target));
   strings_add(options.cc_paths, layout_file(pipeline, target, CC_PROFILE));
   strings_add(options.ld_paths, layout_file(pipeline, target, LD_PROFILE));
-  array_for (const struct weighted_path, imported, pipeline->imports.of[STAGE_PROPELLER])
-    inputs_add(options.inputs, imported->path, 1);
+  add_imports(pipeline, options.inputs);
   if (!options.inputs->len)
     inputs_add(options.inputs, in_work(pipeline, RECORDING), 1);
   options.llvm_version = pipeline->toolchain.version;
   options.text_only = false;
+  options.cloning.enabled = pipeline->options->clone_paths;
+  options.cloning.may_lack_paths = step_result(pipeline, &record_step) != NULL;
 
   g_autoptr(conversion_t) conversion = conversion_run(&options);
   folder_create_for(layout_file(pipeline, target, CC_PROFILE));
@@ -72,8 +79,7 @@ static bool has_branches(struct pipeline *pipeline, guint target) {
   if (!target || !binary_is_library(binary))
     return true;
   g_autoptr(GArray) inputs = inputs_new();
-  array_for (const struct weighted_path, imported, pipeline->imports.of[STAGE_PROPELLER])
-    inputs_add(inputs, imported->path, 1);
+  add_imports(pipeline, inputs);
   struct subject subject = {.binary = binary};
   g_autofree char *problem = NULL;
   json_decref(inputs_read(inputs, &(struct input_options){0}, &subject, 1, &problem));

@@ -243,18 +243,12 @@ static void write_cache(const char *folder, const GArray *entries) {
   }
 }
 
-static GArray *owning_array(guint item_size, GDestroyNotify clear) {
-  GArray *array = g_array_new(FALSE, TRUE, item_size);
-  g_array_set_clear_func(array, clear);
-  return array;
-}
-
 GPtrArray *modules_regenerate(struct pipeline *pipeline, guint target, const struct stored_layout *layout,
                               struct module_counts *counts) {
   if (!pipeline->makes[STAGE_CSPGO] || !path_exists(module_path(pipeline, target, FLAGS)))
     return NULL;
-  g_autoptr(GArray) modules = owning_array(sizeof(struct module_file), module_file_clear);
-  g_autoptr(GArray) entries = owning_array(sizeof(struct module_file), module_file_clear);
+  g_autoptr(GArray) modules = array_new_owning(struct module_file, module_file_clear);
+  g_autoptr(GArray) entries = array_new_owning(struct module_file, module_file_clear);
   struct symbol_reading halves[] = {
       {tool_path(pipeline, TOOL_NM), module_path(pipeline, target, "bitcode"), modules},
       {tool_path(pipeline, TOOL_NM), module_path(pipeline, target, "cache"), entries}};
@@ -265,7 +259,7 @@ GPtrArray *modules_regenerate(struct pipeline *pipeline, guint target, const str
   g_autofree char *tools = toolchain_fingerprint(&pipeline->toolchain),
                   *line = strings_quote(strings_vector(command));
   g_autofree char *key = g_strconcat(tools, line, NULL);
-  g_autoptr(GArray) jobs = owning_array(sizeof(struct object_job), object_job_clear);
+  g_autoptr(GArray) jobs = array_new_owning(struct object_job, object_job_clear);
   folder_create(in_work(pipeline, "objects"));
   if (!plan_jobs(&(struct regeneration){pipeline, target, command, key, modules, entries, jobs}, layout))
     return NULL;

@@ -25,9 +25,9 @@ static const char *or_empty(const char *text) {
 // All that decides what a build makes, but for the contents of the files that it reads.
 static char *build_key(const struct pipeline *pipeline) {
   const struct optimize_options *options = pipeline->options;
-  g_autofree char *tools = toolchain_fingerprint(&pipeline->toolchain), *self = file_digest("/proc/self/exe");
-  g_autoptr(GPtrArray) parts =
-      strings_of(tools, self, options->source, pipeline->copy.names_digest, pipeline->build_command);
+  g_autofree char *tools = toolchain_fingerprint(&pipeline->toolchain);
+  g_autoptr(GPtrArray) parts = strings_of(tools, TURBOPROP_VERSION, options->source,
+                                          pipeline->copy.names_digest, pipeline->build_command);
   for (const char *const *name = STRINGS(BUILD_VARIABLES); *name; name++)
     strings_add(parts, or_empty(g_getenv(*name)));
   strings_add(parts, or_empty(options->target));
@@ -89,10 +89,12 @@ static const char *get_cs_counts(struct pipeline *pipeline, const char *training
 static const char *get_layout(struct pipeline *pipeline, const char *training) {
   if (pipeline->options->exported == STAGE_PROPELLER)
     return stage_name(layout_base(pipeline));
+  const char *cloning = pipeline->options->clone_paths ? "cloning " : "";
+  g_autofree char *recording = g_strconcat(cloning, training, NULL);
   if (!pipeline->options->stored && !pipeline->imports.of[STAGE_PROPELLER]->len)
-    step_run(pipeline, &record_step, training);
-  step_run(pipeline, pipeline->options->stored ? &fit_step : &layout_step,
-           pipeline->imports.digest[STAGE_PROPELLER]);
+    step_run(pipeline, &record_step, recording);
+  g_autofree char *branches = g_strconcat(cloning, pipeline->imports.digest[STAGE_PROPELLER], NULL);
+  step_run(pipeline, pipeline->options->stored ? &fit_step : &layout_step, branches);
   return NULL;
 }
 
@@ -100,13 +102,18 @@ static const char *get_layout(struct pipeline *pipeline, const char *training) {
 static const char *make_profiled_stages(struct pipeline *pipeline, const char *training) {
   const struct optimize_options *options = pipeline->options;
   g_autofree char *build = build_key(pipeline);
-  step_run(pipeline, &baseline_step, build);
+  bool is_new = step_run(pipeline, &baseline_step, build);
+  if (is_new && options->install && pipeline->makes[STAGE_PGO])
+    build_set_plain_aside(pipeline);
   targets_load(pipeline, step_result(pipeline, &baseline_step));
   const char *exported = get_counts(pipeline, training);
   if (exported || !pipeline->makes[STAGE_PGO])
     return exported;
   g_autofree char *flags =
       g_strdup_printf("%d %d %g %d", options->lto, options->bolt, options->min_fit, pipeline->only_measures);
+  // The later steps need a built tree, and an install may have been interrupted in its own build.
+  if (!build_is_complete(pipeline))
+    step_forget(pipeline, &pgo_step);
   step_run(pipeline, &pgo_step, flags);
   if (pipeline->makes[STAGE_CSPGO]) {
     if ((exported = get_cs_counts(pipeline, training)))

@@ -26,7 +26,7 @@ struct optimize_options {
   double bench_seconds;
   int bench_rounds;
   enum lto lto;
-  gboolean bolt, portable;
+  gboolean bolt, portable, clone_paths;
   char *launcher;
   int jobs;
   gboolean keep_work, allow_scratch_path;

@@ -173,16 +173,28 @@ GPtrArray *cs_profile_flags(struct pipeline *pipeline) {
   return flags;
 }
 
+// Returns the linker's error output, which has the evidence.
+static char *link_with_context(struct pipeline *pipeline, guint target, const GPtrArray *flags) {
+  const char *part = step_part(pipeline, "linked", target);
+  if (path_exists(part))
+    return file_read(part, NULL);
+  int errors = capture_open();
+  modules_link_and_keep(pipeline, stage_name(STAGE_CSPGO), target, flags, errors);
+  char *output = capture_finish(errors);
+  file_write(part, output, -1);
+  return output;
+}
+
 static json_t *run_cspgo(struct pipeline *pipeline) {
   g_autofree char *profile = prepare_cs_profile(pipeline);
   g_autoptr(GPtrArray) flags = cs_profile_flags(pipeline);
   strings_add(flags, "-mllvm", REACH_OPTION);
-  int errors = capture_open();
-  for (guint i = 0; i < pipeline->targets->len; i++)
-    modules_link_and_keep(pipeline, stage_name(STAGE_CSPGO), i, flags, errors);
-
-  g_autofree char *output = capture_finish(errors);
-  g_auto(reach_t) reach = reach_of_links(profile, output);
+  g_autoptr(GString) output = g_string_new(NULL);
+  for (guint i = 0; i < pipeline->targets->len; i++) {
+    g_autofree char *errors = link_with_context(pipeline, i, flags);
+    g_string_append(output, errors);
+  }
+  g_auto(reach_t) reach = reach_of_links(profile, output->str);
   // Stored counts may all be stale, which the report says.
   if (!reach_is_enough(&reach) && !pipeline->options->stored)
     fatal("the context-sensitive profile %s, although the link was given it with --lto-cs-profile-file.\n%s",

@@ -3,6 +3,10 @@
 #include "base/files.h"
 #include "base/progress.h"
 
+#include <time.h>
+
+#define PARTS_FOLDER "parts"
+
 const char *stage_name(enum stage stage) {
   static const char *const names[STAGES] = {"baseline", "pgo", "cspgo", "propeller", "bolt"};
   return names[stage];
@@ -46,20 +50,46 @@ static json_t *valid_stamp(struct pipeline *pipeline, const struct step *step, c
   return valid ? json_incref(stamp) : NULL;
 }
 
+const char *step_part(struct pipeline *pipeline, const char *name, guint index) {
+  folder_create(in_work(pipeline, PARTS_FOLDER));
+  return workspace_path(&pipeline->workspace, PARTS_FOLDER "/%s-%u", name, index);
+}
+
+// Returns the time that the parts which stay have taken. An attempt lasted until it last wrote to its log.
+static double begin_attempt(struct pipeline *pipeline, const char *key) {
+  g_autofree char *whole_key = g_strconcat(key, pipeline->copy.contents_digest, NULL);
+  json_auto_t *earlier = json_load_file(step_part(pipeline, "attempt", 0), 0, NULL);
+  g_autoptr(GPtrArray) parts = folder_list(in_work(pipeline, PARTS_FOLDER));
+  struct stat log;
+  double seconds = 0;
+  if (g_strcmp0(json_string_at(earlier, "key"), whole_key) != 0)
+    path_remove(in_work(pipeline, PARTS_FOLDER));
+  else if (parts->len > 1 && stat(pipeline->log, &log) == 0)
+    seconds =
+        json_number_at(earlier, "seconds") + MAX((double)log.st_mtime - json_number_at(earlier, "began"), 0);
+  json_auto_t *attempt =
+      json_pack("{s:s,s:f,s:f}", "key", whole_key, "seconds", seconds, "began", (double)time(NULL));
+  json_write(step_part(pipeline, "attempt", 0), attempt);
+  return seconds;
+}
+
 // Each execution gets a new ID, which is part of the next step's key.
 static json_t *execute(struct pipeline *pipeline, const struct step *step, const char *key) {
   step_forget(pipeline, step);
   pipeline->log = workspace_path(&pipeline->workspace, "logs/%s.log", step->name);
+  double earlier_seconds = begin_attempt(pipeline, key);
   folder_create_for(pipeline->log);
   file_write(pipeline->log, "", 0);
   progress_begin(step->label);
   json_t *result = step->run(pipeline);
   json_t *reads = scratch_copy_take_reads(&pipeline->copy);
   g_autofree char *id = g_uuid_string_random();
-  json_t *stamp = json_pack("{s:s,s:s,s:f,s:o,s:o}", "key", key, "id", id, "seconds", progress_end(),
-                            "result", result ? result : json_object(), "reads", reads);
+  json_t *stamp =
+      json_pack("{s:s,s:s,s:f,s:o,s:o}", "key", key, "id", id, "seconds", earlier_seconds + progress_end(),
+                "result", result ? result : json_object(), "reads", reads);
   folder_create_for(stamp_path(pipeline, step));
   json_write(stamp_path(pipeline, step), stamp);
+  path_remove(in_work(pipeline, PARTS_FOLDER));
   return stamp;
 }
 
@@ -76,10 +106,11 @@ bool step_is_done(struct pipeline *pipeline, const struct step *step, const char
   return stamp != NULL;
 }
 
-void step_run(struct pipeline *pipeline, const struct step *step, const char *key) {
+bool step_run(struct pipeline *pipeline, const struct step *step, const char *key) {
   g_autofree char *digest = full_key(pipeline, key);
   json_t *stamp = valid_stamp(pipeline, step, digest);
-  if (stamp)
+  bool is_kept = stamp != NULL;
+  if (is_kept)
     progress_note("%s: kept from the earlier run", step->label);
   else
     stamp = execute(pipeline, step, digest);
@@ -88,6 +119,7 @@ void step_run(struct pipeline *pipeline, const struct step *step, const char *ke
   const char *proof = json_string_at(step_result(pipeline, step), "proof");
   if (proof)
     progress_note("  %s", proof);
+  return !is_kept;
 }
 
 json_t *step_result(const struct pipeline *pipeline, const struct step *step) {

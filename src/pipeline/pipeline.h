@@ -34,10 +34,14 @@ struct step {
 };
 
 // Runs a step, unless an earlier run did so with the same `key` after the same last step, and the source
-// files that it read are unchanged.
-void step_run(struct pipeline *pipeline, const struct step *step, const char *key);
+// files that it read are unchanged. Returns whether it ran.
+bool step_run(struct pipeline *pipeline, const struct step *step, const char *key);
 bool step_is_done(struct pipeline *pipeline, const struct step *step, const char *key);
 void step_forget(struct pipeline *pipeline, const struct step *step);
+
+// Where the running step may note a part of its work. The file is still there when the step is begun again
+// with the same key and sources, and never otherwise.
+const char *step_part(struct pipeline *pipeline, const char *name, guint index);
 
 // NULL for a step that has not run.
 json_t *step_result(const struct pipeline *pipeline, const struct step *step);

@@ -94,8 +94,11 @@ static json_t *run_training(struct pipeline *pipeline) {
 static json_t *run_cs_instrumented(struct pipeline *pipeline) {
   g_autoptr(GPtrArray) flags = training_link_flags(pipeline, STAGE_CSPGO);
   strings_add(flags, "--lto-cs-profile-generate", "-mllvm", VALUE_COUNTERS);
-  for (guint i = 0; i < pipeline->targets->len; i++)
-    relink(pipeline, CS_INSTRUMENTED, i, flags, 0);
+  for (guint i = 0; i < pipeline->targets->len; i++) {
+    if (!path_exists(step_part(pipeline, "linked", i)))
+      relink(pipeline, CS_INSTRUMENTED, i, flags, 0);
+    file_write(step_part(pipeline, "linked", i), "", 0);
+  }
   require_counters(pipeline, CS_INSTRUMENTED, "--lto-cs-profile-generate");
   return NULL;
 }

@@ -34,6 +34,7 @@ static void require_layout(struct pipeline *pipeline, guint target, const struct
   totals->blocks_as_asked += match.blocks_as_asked;
   totals->placed_as_asked += match.placed_as_asked;
   totals->split += match.split;
+  totals->cloned_paths += match.cloned_paths;
 }
 
 // Without LTO the compiler lays out the blocks, so the build runs again.
@@ -86,15 +87,17 @@ static json_t *run_propeller(struct pipeline *pipeline) {
       proof,
       "of %u hot functions, %u have their blocks and %u their place as asked; %u have a cold part split off",
       totals.functions, totals.blocks_as_asked, totals.placed_as_asked, totals.split);
+  if (totals.cloned_paths || pipeline->options->clone_paths)
+    g_string_append_printf(proof, "; %u path(s) are cloned", totals.cloned_paths);
   if (modules.all)
     g_string_append_printf(proof, "; code was generated for %u of %u modules", modules.generated,
                            modules.all);
   int namesakes = (int)json_number_at(step_result(pipeline, &layout_step), "namesakes");
-  return json_pack("{s:s,s:{s:i,s:i,s:i,s:i,s:i,s:i,s:i,s:i}}", "proof", proof->str, "evidence",
+  return json_pack("{s:s,s:{s:i,s:i,s:i,s:i,s:i,s:i,s:i,s:i,s:i}}", "proof", proof->str, "evidence",
                    "hot_functions", totals.functions, "blocks_as_asked", totals.blocks_as_asked,
-                   "placed_as_asked", totals.placed_as_asked, "split", totals.split, "namesakes_left_out",
-                   namesakes, "modules", modules.all, "modules_touched", modules.touched, "modules_generated",
-                   modules.generated);
+                   "placed_as_asked", totals.placed_as_asked, "split", totals.split, "cloned_paths",
+                   totals.cloned_paths, "namesakes_left_out", namesakes, "modules", modules.all,
+                   "modules_touched", modules.touched, "modules_generated", modules.generated);
 }
 
 const struct step propeller_step = {"propeller", "link with the layout", run_propeller};

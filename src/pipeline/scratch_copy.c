@@ -81,7 +81,7 @@ static char *digest_key(const char *relative) {
 
 // Links and folders go into the digest of the names, as no read of them can be seen.
 static void take_snapshot(struct scratch_copy *copy) {
-  g_autoptr(GString) names = g_string_new(NULL);
+  g_autoptr(GString) names = g_string_new(NULL), contents = g_string_new(NULL);
   for (guint i = 0; i < copy->paths->len; i++) {
     const char *relative = copy->paths->pdata[i];
     copy_entry(copy, copy->source, copy->snapshot, relative);
@@ -91,10 +91,12 @@ static void take_snapshot(struct scratch_copy *copy) {
     lstat(path, &status);
     g_string_append_printf(names, "%s\n%s\n", key, S_ISREG(status.st_mode) ? "file" : content);
     g_autofree char *digest = g_strdup_printf("%s %o", content, status.st_mode);
+    g_string_append(contents, digest);
     if (S_ISREG(status.st_mode))
       json_object_set_new(copy->digests, key, json_string(digest));
   }
   copy->names_digest = text_digest(names->str);
+  copy->contents_digest = text_digest(contents->str);
 }
 
 static void update_tree(const struct scratch_copy *copy) {
@@ -147,6 +149,7 @@ void scratch_copy_close(struct scratch_copy *copy) {
   g_ptr_array_unref(copy->paths);
   json_decref(copy->digests);
   g_free(copy->names_digest);
+  g_free(copy->contents_digest);
 }
 
 void scratch_copy_reset(const struct scratch_copy *copy) {
@@ -162,8 +165,21 @@ bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, c
          copied.st_mtim.tv_nsec == status->st_mtim.tv_nsec;
 }
 
+bool scratch_copy_is_intact(const struct scratch_copy *copy) {
+  for (const char *const *relative = strings_vector(copy->paths); *relative; relative++) {
+    g_autofree char *path = path_join(copy->workspace->tree, *relative);
+    struct stat status;
+    if (lstat(path, &status) != 0 ||
+        (S_ISREG(status.st_mode) && !scratch_copy_is_source(copy, path, &status)))
+      return false;
+  }
+  return true;
+}
+
 json_t *scratch_copy_take_reads(const struct scratch_copy *copy) {
   json_t *reads = json_object(), *digest = NULL;
+  if (!path_exists(copy->workspace->tree))
+    return reads;
   const char *key = NULL;
   json_object_foreach (copy->digests, key, digest) {
     g_autofree char *relative = g_strcompress(key);

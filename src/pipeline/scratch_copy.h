@@ -14,10 +14,11 @@ enum { STALE_TIME = 1 };
 struct scratch_copy {
   struct workspace *workspace;
   const char *source, *snapshot;
-  GPtrArray *paths;   // relative
-  json_t *digests;    // of each file, by path
-  char *names_digest; // changes when a file is added or removed
-  bool sees_reads;    // the file system keeps access times
+  GPtrArray *paths;      // relative
+  json_t *digests;       // of each file, by path
+  char *names_digest;    // changes when a file is added or removed
+  char *contents_digest; // changes when any file does
+  bool sees_reads;       // the file system keeps access times
 };
 
 // Also brings the tree of an earlier run up to date with the files that have changed since.
@@ -31,6 +32,9 @@ void scratch_copy_reset(const struct scratch_copy *copy);
 
 // Whether a file in the tree is still as it was copied.
 bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, const struct stat *status);
+
+// Whether all of them are.
+bool scratch_copy_is_intact(const struct scratch_copy *copy);
 
 // The source files that were read in the tree since the last reset or call, with their digests. A step
 // depends on those alone, so that an edit to the training script does not repeat the builds.

@@ -14,6 +14,7 @@ static void target_free(void *data) {
   g_free(target->name);
   g_free(target->path);
   g_free(target->link_output);
+  g_free(target->link_directory);
   g_ptr_array_unref(target->places);
   g_free(target);
 }
@@ -112,7 +113,7 @@ struct link_record *target_link(struct pipeline *pipeline, const char *path) {
   return link;
 }
 
-// `found` has a list for each target: its name, path and link output, and then its places.
+// `found` has a list for each target: its name, path, link output and link directory, and then its places.
 static void add_target(struct pipeline *pipeline, GHashTable *places, json_t *found, const char *name,
                        const char *path);
 
@@ -174,7 +175,7 @@ static void add_target(struct pipeline *pipeline, GHashTable *places, json_t *fo
     fatal("two of the binaries are called %s, and --out has room for one. Optimize them in separate runs.",
           name);
   g_autofree char *id = build_id_of(path);
-  g_autoptr(GPtrArray) fields = strings_of(name, path, link->output);
+  g_autoptr(GPtrArray) fields = strings_of(name, path, link->output, link->directory);
   const GPtrArray *copies = g_hash_table_lookup(places, id);
   strings_add_all(fields, copies ? strings_vector(copies) : STRINGS(path));
   json_array_append_new(targets, json_bytes_list(fields));
@@ -220,12 +221,17 @@ void targets_load(struct pipeline *pipeline, const json_t *discovered) {
     target->name = g_ptr_array_steal_index(target->places, 0);
     target->path = g_ptr_array_steal_index(target->places, 0);
     target->link_output = g_ptr_array_steal_index(target->places, 0);
+    target->link_directory = g_ptr_array_steal_index(target->places, 0);
     g_ptr_array_add(pipeline->targets, target);
   }
   json_array_foreach(json_object_get(discovered, "carried"), i, list) {
     g_autoptr(GPtrArray) pair = json_bytes_list_value(list);
     strings_add_all(pipeline->carried, strings_vector(pair));
   }
+}
+
+const char *stage_folder(struct pipeline *pipeline, const char *stage) {
+  return workspace_path(&pipeline->workspace, "stages/%s", stage);
 }
 
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target) {

@@ -5,10 +5,11 @@
 #include "pipeline/stand_in/link_record.h"
 
 struct target {
-  char *name;        // its file name in --out
-  char *path;        // in the tree
-  char *link_output; // where the linker writes it
-  GPtrArray *places; // every copy that the build leaves in the tree
+  char *name;           // its file name in --out
+  char *path;           // in the tree
+  char *link_output;    // where the linker writes it
+  char *link_directory; // where the linker runs
+  GPtrArray *places;    // every copy that the build leaves in the tree
 };
 
 static inline struct target *target_at(const struct pipeline *pipeline, guint index) {
@@ -31,6 +32,7 @@ void targets_load(struct pipeline *pipeline, const json_t *discovered);
 struct link_record *target_link(struct pipeline *pipeline, const char *path);
 
 // Where a stage, or INSTRUMENTED, keeps its version of a target.
+const char *stage_folder(struct pipeline *pipeline, const char *stage);
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target);
 void stage_keep(struct pipeline *pipeline, const char *stage, guint target, const char *file);
 GPtrArray *stage_binaries(struct pipeline *pipeline, const char *stage);

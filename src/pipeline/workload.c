@@ -68,6 +68,9 @@ static void require_same_binaries(struct pipeline *pipeline, struct workload wor
 struct outcome workload_run(struct pipeline *pipeline, struct workload workload, const GPtrArray *files) {
   g_auto(GStrv) environment =
       stand_ins_environment(pipeline->workspace.root, pipeline->workspace.tree, false);
+  if (!pipeline->options->target)
+    environment = g_environ_setenv(environment, "TURBOPROP_BASELINE",
+                                   stage_folder(pipeline, stage_name(STAGE_BASELINE)), TRUE);
   targets_place(pipeline, files);
   run_untimed(pipeline, (struct workload){"--prepare", pipeline->options->prepare}, environment);
   const char *const *argv = SHELL_LINE(workload.line);

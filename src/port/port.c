@@ -31,12 +31,6 @@ static void ported_clear(void *item) {
   g_ptr_array_unref(((struct ported *)item)->partners);
 }
 
-static GArray *ported_new(void) {
-  GArray *items = array_new(struct ported);
-  g_array_set_clear_func(items, ported_clear);
-  return items;
-}
-
 static char *identity(const char *name, uint64_t hash) {
   return g_strdup_printf("%" PRIu64 " %s", hash, name);
 }
@@ -46,7 +40,7 @@ static GArray *read_records(char *text, const struct inventory *trained) {
   g_autoptr(GHashTable) places = string_set_new();
   array_for (const struct definition, definition, trained->definitions)
     g_hash_table_insert(places, identity(definition->name, definition->hash), (char *)definition->place);
-  GArray *records = ported_new();
+  GArray *records = array_new_owning(struct ported, ported_clear);
   for (struct profile_record record; profile_take_record(&text, &record);) {
     g_autofree char *key = identity(record.name, record.hash);
     const char *place = g_hash_table_lookup(places, key);
@@ -149,7 +143,7 @@ json_t *port_profile(const struct port_request *request, char **paired) {
   inventory_take(&trained, &here);
 
   g_autoptr(GArray) records = read_records(text, &trained);
-  g_autoptr(GArray) functions = ported_new();
+  g_autoptr(GArray) functions = array_new_owning(struct ported, ported_clear);
   array_for (const struct definition, definition, target.definitions)
     array_add(functions, struct ported, .definition = *definition, .partners = g_ptr_array_new());
   g_autoptr(GStringChunk) strings = g_string_chunk_new(BUFSIZ);

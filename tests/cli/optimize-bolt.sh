@@ -19,3 +19,11 @@ equal "$(again/bin/app)" "$(./plain)"
 
 optimize 0 --binary app --train ./app --bolt --check './app && ! grep -q bolt.org.text app'
 has stdout 'The bolt stage failed the check' 'The propeller stage ships'
+
+# Each process writes a whole profile. The training waits until most of those have been merged and removed.
+cat >project/train <<'END'
+for _ in $(seq 70); do ./app; done
+until [ "$(find ../counters -name 'bolt-*' | wc -l)" -lt 32 ]; do sleep 0.1; done
+END
+optimize 0 --binary app --train 'sh train' --bench ./app --bolt
+equal "$(awk '$5 == "step" && $6 == 0 { calls += $8 } END { print calls }' out/profiles/app/bolt.fdata)" $((70 * 20000))

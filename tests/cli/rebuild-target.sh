@@ -25,9 +25,10 @@ says '100.00% of the counts fit' 'reached 4 of the 4 functions'
 equal "$($arm arm/bin/app)" "$expected"
 
 printf 'cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_executable(app main.c step.c)\n' >project/CMakeLists.txt
+echo 'install = false' >project/turboprop.ini
 exits 0 rebuild -C project --profiles out/profiles/pgo.profdata --binary build/app --out arm --target aarch64-linux-gnu
 equal "$($arm arm/bin/app)" "$expected"
-rm project/CMakeLists.txt
+rm project/CMakeLists.txt project/turboprop.ini
 
 if [[ -d /usr/x86_64-w64-mingw32 ]]; then
   exits 0 rebuild -C project --profiles out --out windows --target x86_64-w64-mingw32

@@ -68,6 +68,11 @@ void stand_ins_instruct(const struct build_plan *plan) {
   json_write(path, json);
 }
 
+char *stand_ins_plan_digest(const char *work) {
+  g_autofree char *path = path_join(work, STAND_INS_FOLDER, PLAN_NAME);
+  return file_digest(path);
+}
+
 static char **prepend(char **environment, const char *variable, const char *entry) {
   const char *rest = g_environ_getenv(environment, variable);
   g_autofree char *value = g_strjoin(":", entry, rest && *rest ? rest : NULL, NULL);

@@ -42,6 +42,7 @@ struct build_plan {
 // `target` may be NULL.
 void stand_ins_install(const char *work, const struct toolchain *toolchain, const char *target);
 void stand_ins_instruct(const struct build_plan *plan);
+char *stand_ins_plan_digest(const char *work);
 
 // The environment for commands in the tree. A build's also catches tools that are named by their full path.
 char **stand_ins_environment(const char *work, const char *tree, bool for_build);

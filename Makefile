@@ -8,11 +8,16 @@ TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd pytho
 	gcc-mingw-w64-x86-64-win32 chromium strace
 LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy
 
+BOOTSTRAP_PACKAGES = bolt-22 ninja-build python3 dpkg-dev
+TRAINING_PACKAGES = clang-tools-22 tcl gcc-mingw-w64-x86-64-win32 libstdc++-12-dev-arm64-cross
+
+BOOTSTRAP_DIR = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/turboprop/$@
 JOBS = $(shell nproc)
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
-SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench packaging)
+TRAINING_FILES = $(wildcard recipes/clang/modules/*)
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench packaging recipes)
 
-.PHONY: all setup demo install deb test lint format
+.PHONY: all setup demo clang tblgen install deb test lint format
 
 all: setup
 	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
@@ -23,6 +28,11 @@ setup:
 
 demo: all
 	examples/run sqlite
+
+clang tblgen: all
+	@scripts/install-packages $(BOOTSTRAP_PACKAGES) $(if $(filter clang,$@),$(TRAINING_PACKAGES))
+	cmake -C recipes/clang/$@.cmake -S recipes/clang -B '$(BOOTSTRAP_DIR)' $(OPTIONS)
+	cmake --build '$(BOOTSTRAP_DIR)'
 
 install: all
 	cmake --install build/release $(if $(PREFIX),--prefix '$(PREFIX)')
@@ -43,10 +53,10 @@ test: setup
 lint: setup
 	@scripts/install-packages $(TEST_PACKAGES) $(LINT_PACKAGES)
 	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
-	clang-format-22 --dry-run --Werror $(C_FILES)
+	clang-format-22 --dry-run --Werror $(C_FILES) $(TRAINING_FILES)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
-	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/verdicts.py
+	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/verdicts.py recipes/clang
 
 format:
-	clang-format-22 -i $(C_FILES)
+	clang-format-22 -i $(C_FILES) $(TRAINING_FILES)

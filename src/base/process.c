@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -18,6 +19,8 @@
 enum { LOG_TAIL_LINES = 20, CANNOT_START = 127, SIGNAL_BASE = 128, GRACE_MICROSECONDS = 300000 };
 
 static pid_t guarded_group;
+static double commands_peak_bytes;
+G_LOCK_DEFINE_STATIC(commands_peak_bytes);
 
 int shell_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? SIGNAL_BASE + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
@@ -73,6 +76,9 @@ struct outcome command_run(const struct command *command) {
     outcome.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
     outcome.peak_bytes = (double)usage.ru_maxrss * 1024;
+    G_LOCK(commands_peak_bytes);
+    commands_peak_bytes = MAX(commands_peak_bytes, outcome.peak_bytes);
+    G_UNLOCK(commands_peak_bytes);
   }
   outcome.wall_seconds = seconds_now() - start;
   if (log > 0)
@@ -80,6 +86,19 @@ struct outcome command_run(const struct command *command) {
   if (input > 0)
     close(input);
   return outcome;
+}
+
+double process_take_peak_bytes(void) {
+  struct rusage own;
+  getrusage(RUSAGE_SELF, &own);
+  double peak = MAX(commands_peak_bytes, (double)own.ru_maxrss * 1024);
+  commands_peak_bytes = 0;
+  // Memory that was freed would count for the next step too. A 5 resets the kernel's mark.
+  malloc_trim(0);
+  int mark = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+  if (mark >= 0 && write(mark, "5", 1) >= 0)
+    close(mark);
+  return peak;
 }
 
 static void append_log_tail(GString *message, const char *log) {

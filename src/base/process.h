@@ -36,6 +36,9 @@ char *command_output(const struct command *command);
 int capture_open(void);
 char *capture_finish(int descriptor);
 
+// The memory of the largest process since the last call: this one, or any of a command.
+double process_take_peak_bytes(void);
+
 int shell_status(int wait_status);
 
 // From now on, the commands that this process starts end when it does, even if it is killed.

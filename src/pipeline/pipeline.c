@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/files.h"
+#include "base/process.h"
 #include "base/progress.h"
 
 #include <time.h>
@@ -80,13 +81,14 @@ static json_t *execute(struct pipeline *pipeline, const struct step *step, const
   double earlier_seconds = begin_attempt(pipeline, key);
   folder_create_for(pipeline->log);
   file_write(pipeline->log, "", 0);
+  process_take_peak_bytes();
   progress_begin(step->label);
   json_t *result = step->run(pipeline);
   json_t *reads = scratch_copy_take_reads(&pipeline->copy);
   g_autofree char *id = g_uuid_string_random();
-  json_t *stamp =
-      json_pack("{s:s,s:s,s:f,s:o,s:o}", "key", key, "id", id, "seconds", earlier_seconds + progress_end(),
-                "result", result ? result : json_object(), "reads", reads);
+  json_t *stamp = json_pack("{s:s,s:s,s:f,s:f,s:o,s:o}", "key", key, "id", id, "seconds",
+                            earlier_seconds + progress_end(), "peak_bytes", process_take_peak_bytes(),
+                            "result", result ? result : json_object(), "reads", reads);
   folder_create_for(stamp_path(pipeline, step));
   json_write(stamp_path(pipeline, step), stamp);
   path_remove(in_work(pipeline, PARTS_FOLDER));

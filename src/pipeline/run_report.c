@@ -50,8 +50,9 @@ static json_t *step_reports(const struct pipeline *pipeline) {
   json_t *steps = json_array(), *stamp = NULL;
   const char *name = NULL;
   json_object_foreach (pipeline->stamps, name, stamp) {
-    json_array_append_new(steps, json_pack("{s:s,s:f,s:s*}", "name", name, "seconds",
-                                           json_number_at(stamp, "seconds"), "proof",
+    json_array_append_new(steps, json_pack("{s:s,s:f,s:f,s:s*}", "name", name, "seconds",
+                                           json_number_at(stamp, "seconds"), "peak_bytes",
+                                           json_number_at(stamp, "peak_bytes"), "proof",
                                            json_string_at(json_object_get(stamp, "result"), "proof")));
   }
   return steps;

@@ -11,7 +11,9 @@ extern "C" void extra(int n) { untrained(img<img<int>>{}, n); }
 END
 sed -i 's/^  printf/  void extra(int);\n  if (argc > 2) extra(100000);\n&/' project/main.c
 printf 'CFLAGS = -O2\nCXXFLAGS = -O2\napp: main.o step.o extra.o; cc -o app $^\n' >project/Makefile
-optimize 0 --binary app --train ./app --bench './app 9 "<script>document.title=1</script>"' --work work --keep-work
+optimize 0 --binary app --train ./app --bench './app 9 "<script>document.title=1</script>"' --work work --keep-work \
+  --check './app && dd if=/dev/zero of=/dev/null bs=900M count=1'
+equal "$(jq -c '[.steps[] | select(.peak_bytes > 900e6).name]' out/report.json)" '["check"]'
 
 # The recording of the benchmark is the source of the taken branches.
 equal "$(jq '.pictures[0].after.taken_branches' out/report.json)" \

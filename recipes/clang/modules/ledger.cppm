@@ -1,0 +1,4 @@
+export module ledger;
+export import :money;
+export import :entries;
+export import :reports;

@@ -56,7 +56,7 @@ lint: setup
 	clang-format-22 --dry-run --Werror $(C_FILES) $(TRAINING_FILES)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
-	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/verdicts.py recipes/clang
+	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/*.py recipes/clang
 
 format:
 	clang-format-22 -i $(C_FILES) $(TRAINING_FILES)

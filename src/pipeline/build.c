@@ -64,10 +64,11 @@ void build_set_plain_aside(struct pipeline *pipeline) {
   path_rename(pipeline->workspace.tree, plain_tree(pipeline));
 }
 
-// The links of the optimized build outlast the plain one of an install.
+// A baseline build outdates the one that was set aside. If it is for an install, the later links must stay.
 static void reset(struct pipeline *pipeline, enum build_kind kind) {
   scratch_copy_reset(&pipeline->copy);
-  (kind == BUILD_BASELINE ? folder_create : folder_reset)(in_work(pipeline, LINKS_FOLDER));
+  path_remove(in_work(pipeline, kind == BUILD_BASELINE ? PLAIN_FOLDER : LINKS_FOLDER));
+  folder_create(in_work(pipeline, LINKS_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, ACCEPTED_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, COMPILES_FOLDER));
   folder_reset(workspace_path(&pipeline->workspace, PARTIAL_FOLDER));
@@ -129,6 +130,11 @@ static bool begin_build(struct pipeline *pipeline, enum build_kind kind) {
   return false;
 }
 
+static void end_build(struct pipeline *pipeline) {
+  step_drop_parts(pipeline);
+  file_write(completion_mark(pipeline), "", 0);
+}
+
 void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,
                const char *const *link_flags, const char *const *target_link_flags) {
   path_remove(completion_mark(pipeline));
@@ -146,7 +152,7 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
   if (begin_build(pipeline, kind)) {
     progress_note("  the build goes on where it stopped");
     if (command_run(&build).status == 0) {
-      file_write(completion_mark(pipeline), "", 0);
+      end_build(pipeline);
       return;
     }
     progress_note("  that failed, so it starts anew");
@@ -160,7 +166,7 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
             "--build. Files that git ignores are left out of the copy unless --include names them."
           : "The same command built the baseline, so a step of it cannot take profile flags or objects that "
             "are made for LTO. Have --build leave that step out, or try --lto none.");
-  file_write(completion_mark(pipeline), "", 0);
+  end_build(pipeline);
 }
 
 void build_plainly(struct pipeline *pipeline) {

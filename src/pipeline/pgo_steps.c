@@ -194,6 +194,7 @@ static json_t *run_cspgo(struct pipeline *pipeline) {
     g_autofree char *errors = link_with_context(pipeline, i, flags);
     g_string_append(output, errors);
   }
+  step_drop_parts(pipeline);
   g_auto(reach_t) reach = reach_of_links(profile, output->str);
   // Stored counts may all be stale, which the report says.
   if (!reach_is_enough(&reach) && !pipeline->options->stored)

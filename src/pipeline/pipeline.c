@@ -56,6 +56,10 @@ const char *step_part(struct pipeline *pipeline, const char *name, guint index) 
   return workspace_path(&pipeline->workspace, PARTS_FOLDER "/%s-%u", name, index);
 }
 
+void step_drop_parts(struct pipeline *pipeline) {
+  path_remove(in_work(pipeline, PARTS_FOLDER));
+}
+
 // Returns the time that the parts which stay have taken. An attempt lasted until it last wrote to its log.
 static double begin_attempt(struct pipeline *pipeline, const char *key) {
   g_autofree char *whole_key = g_strconcat(key, pipeline->copy.contents_digest, NULL);
@@ -64,7 +68,7 @@ static double begin_attempt(struct pipeline *pipeline, const char *key) {
   struct stat log;
   double seconds = 0;
   if (g_strcmp0(json_string_at(earlier, "key"), whole_key) != 0)
-    path_remove(in_work(pipeline, PARTS_FOLDER));
+    step_drop_parts(pipeline);
   else if (parts->len > 1 && stat(pipeline->log, &log) == 0)
     seconds =
         json_number_at(earlier, "seconds") + MAX((double)log.st_mtime - json_number_at(earlier, "began"), 0);
@@ -91,7 +95,7 @@ static json_t *execute(struct pipeline *pipeline, const struct step *step, const
                             "result", result ? result : json_object(), "reads", reads);
   folder_create_for(stamp_path(pipeline, step));
   json_write(stamp_path(pipeline, step), stamp);
-  path_remove(in_work(pipeline, PARTS_FOLDER));
+  step_drop_parts(pipeline);
   return stamp;
 }
 

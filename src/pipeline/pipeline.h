@@ -43,6 +43,9 @@ void step_forget(struct pipeline *pipeline, const struct step *step);
 // with the same key and sources, and never otherwise.
 const char *step_part(struct pipeline *pipeline, const char *name, guint index);
 
+// For when all parts are made. If the step's proof then fails, the cure has to reach them.
+void step_drop_parts(struct pipeline *pipeline);
+
 // NULL for a step that has not run.
 json_t *step_result(const struct pipeline *pipeline, const struct step *step);
 

@@ -99,6 +99,7 @@ static json_t *run_cs_instrumented(struct pipeline *pipeline) {
       relink(pipeline, CS_INSTRUMENTED, i, flags, 0);
     file_write(step_part(pipeline, "linked", i), "", 0);
   }
+  step_drop_parts(pipeline);
   require_counters(pipeline, CS_INSTRUMENTED, "--lto-cs-profile-generate");
   return NULL;
 }

@@ -57,6 +57,26 @@ says 'the build goes on where it stopped'
 equal "$(count main.c) $(count step.c)" '3 4'
 cmp whole/bin/app out/bin/app
 
+# A tree that was set aside for an install does not outlast its baseline.
+rm -r work
+optimize 1 "${options[@]}" --install true --train false
+CFLAGS=-g optimize 1 "${options[@]}" --train false
+rm commands
+CFLAGS=-g optimize 0 "${options[@]}" --install true
+equal "$(count main.c)" 2
+
+# After a proof has failed, the build is done anew, so that a cure reaches it.
+cat >dropping-clang <<END
+#!/bin/sh
+[ -e $top/cured ] || set -- "\$@" -fno-lto
+exec $(command -v "$CLANG") "\$@"
+END
+chmod +x dropping-clang
+CLANG=$top/dropping-clang optimize 1 "${options[@]}"
+says 'compiled without -flto'
+touch cured
+CLANG=$top/dropping-clang optimize 0 "${options[@]}"
+
 # A command that cannot run twice in one tree, and one that edits a source.
 for build in 'mkdir once && ninja' 'echo "int added;" >>step.c && ninja'; do
   killed_at step.c 1 "${options[@]}" --build "$build"

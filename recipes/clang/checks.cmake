@@ -48,6 +48,10 @@ if(NOT LLVM_TARGETS_TO_BUILD MATCHES "(^|;)(X86|all)(;|$)")
   message(FATAL_ERROR "The training runs what it compiles on this machine. Add X86 to LLVM_TARGETS_TO_BUILD.")
 endif()
 
+if(CMAKE_BINARY_DIR MATCHES "[ \t:,=%]")
+  message(FATAL_ERROR "Build tools cannot take white space or one of :,=% in ${CMAKE_BINARY_DIR}. Choose another with -B.")
+endif()
+
 cmake_host_system_information(RESULT memory QUERY TOTAL_PHYSICAL_MEMORY)
 math(EXPR memory "(${memory} + 512) / 1024")
 if(memory LESS BOOTSTRAP_MEMORY_GIB)

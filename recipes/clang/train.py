@@ -49,6 +49,8 @@ def parse_options() -> argparse.Namespace:
     for name in options.groups:
         if name not in GROUPS:
             parser.error(f"there is no group {name}. The groups are {', '.join(GROUPS)}")
+    if not (options.bin / "clang++").exists():
+        parser.error(f"{options.bin} has no clang++. Give --bin the toolchain's bin folder")
     if not (options.inputs / "sqlite" / "sqlite3.c").exists():
         parser.error(f"{options.inputs} lacks the inputs. Fill it with fetch-inputs")
     return options

@@ -14,7 +14,7 @@
 enum { FILES_PER_MERGE = 32 };
 
 struct bolt_counts {
-  char *merger, *folder, *log;
+  const char *merger, *folder, *log;
   guint binaries;
   int closings, stop;
   GThread *watcher;
@@ -76,8 +76,8 @@ static void *watch(void *context) {
 struct bolt_counts *bolt_counts_watch(const char *merger, const char *folder, guint binaries,
                                       const char *log) {
   struct bolt_counts *counts = g_new(struct bolt_counts, 1);
-  *counts = (struct bolt_counts){g_strdup(merger),          g_strdup(folder),        g_strdup(log), binaries,
-                                 inotify_init1(IN_CLOEXEC), eventfd(0, EFD_CLOEXEC), NULL};
+  *counts = (struct bolt_counts){
+      merger, folder, log, binaries, inotify_init1(IN_CLOEXEC), eventfd(0, EFD_CLOEXEC), NULL};
   if (counts->closings < 0 || counts->stop < 0 ||
       inotify_add_watch(counts->closings, folder, IN_CLOSE_WRITE) < 0)
     fatal_errno("cannot watch %s", folder);
@@ -100,9 +100,7 @@ bool bolt_counts_finish(struct bolt_counts *counts, const GPtrArray *outputs) {
   }
   close(counts->closings);
   close(counts->stop);
-  g_free(counts->merger);
-  g_free(counts->folder);
-  g_free(counts->log);
+
   g_free(counts);
   return has_all;
 }

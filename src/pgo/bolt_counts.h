@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-// Watches `folder` for the files of `binaries` binaries. `merger` is merge-fdata.
+// Watches `folder` for the files of `binaries` binaries. `merger` is merge-fdata. The paths are borrowed.
 struct bolt_counts *bolt_counts_watch(const char *merger, const char *folder, guint binaries,
                                       const char *log);
 

@@ -53,10 +53,10 @@ char *gcov_as_text(const char *reader, const char *folder) {
   GString *text = g_string_new(NULL);
   g_autoptr(GPtrArray) files = folder_files(folder);
   for (const char *const *file = strings_vector(files); *file; file++) {
+    if (!g_str_has_suffix(*file, SUFFIX))
+      continue;
     g_autofree char *path = path_join(folder, *file);
-    g_autofree char *dump = g_str_has_suffix(*file, SUFFIX)
-                                ? command_output(&(struct command){.argv = STRINGS(reader, "-l", path)})
-                                : NULL;
+    g_autofree char *dump = command_output(&(struct command){.argv = STRINGS(reader, "-l", path)});
     if (dump)
       append_file(text, *file, dump);
   }

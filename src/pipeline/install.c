@@ -9,28 +9,25 @@
 #include "elf/search_path.h"
 #include "pipeline/build.h"
 #include "pipeline/finish.h"
-
 #include "pipeline/targets.h"
 
-// Only the later builds keep their outputs.
-static bool is_of_plain_build(const char *link_folder) {
-  g_autofree char *output = path_join(link_folder, LINK_OUTPUT);
-  return !path_exists(output);
-}
-
-static void forget_plain_links(struct pipeline *pipeline) {
-  g_autoptr(GPtrArray) folders = folder_list(in_work(pipeline, LINKS_FOLDER));
-  for (const char *const *folder = strings_vector(folders); *folder; folder++)
-    if (is_of_plain_build(*folder))
-      path_remove(*folder);
+// The folders of the links that plain builds made. Only the later builds keep their outputs.
+static GPtrArray *plain_links(struct pipeline *pipeline) {
+  GPtrArray *folders = folder_list(in_work(pipeline, LINKS_FOLDER));
+  for (guint i = folders->len; i-- > 0;) {
+    g_autofree char *output = path_join(folders->pdata[i], LINK_OUTPUT);
+    if (path_exists(output))
+      g_ptr_array_remove_index(folders, i);
+  }
+  return folders;
 }
 
 // libtool adds a letter to the name of a library that it links again.
 static void require_no_link(struct pipeline *pipeline, const struct command *install) {
-  g_autoptr(GPtrArray) folders = folder_list(in_work(pipeline, LINKS_FOLDER));
+  g_autoptr(GPtrArray) folders = plain_links(pipeline);
   for (const char *const *folder = strings_vector(folders); *folder; folder++) {
     g_autoptr(link_record_t) link = link_record_read(pipeline->workspace.root, path_name(*folder));
-    for (guint i = 0; link && is_of_plain_build(*folder) && i < pipeline->targets->len; i++) {
+    for (guint i = 0; link && i < pipeline->targets->len; i++) {
       const char *name = path_name(target_at(pipeline, i)->link_output);
       g_autofree char *relinked = g_strconcat(name, "T", NULL);
       if (!g_strv_contains(STRINGS(name, relinked), path_name(link->output)))
@@ -52,7 +49,6 @@ static bool installs_by_cmake(struct pipeline *pipeline, guint target) {
 
 void install_result(struct pipeline *pipeline, enum stage shipped) {
   progress_begin("installing");
-
   pipeline->log = in_work(pipeline, "logs/install.log");
   build_plainly(pipeline);
   g_autoptr(GPtrArray) files = stage_binaries(pipeline, "installed");
@@ -62,7 +58,9 @@ void install_result(struct pipeline *pipeline, enum stage shipped) {
     search_path_forget(files->pdata[i], installs_by_cmake(pipeline, i) ? NULL : pipeline->workspace.root);
   }
   targets_place(pipeline, files);
-  forget_plain_links(pipeline);
+  g_autoptr(GPtrArray) earlier_links = plain_links(pipeline);
+  for (const char *const *folder = strings_vector(earlier_links); *folder; folder++)
+    path_remove(*folder);
 
   g_auto(GStrv) environment = stand_ins_environment(pipeline->workspace.root, pipeline->workspace.tree, true);
   struct command install = {.argv = SHELL_LINE(pipeline->options->install),

@@ -1,7 +1,7 @@
 """Ordinary compiles."""
 
 from .runner import Batches, Run, Words
-from .setup import BOTH_LEVELS, Setup
+from .setup import BOTH_LEVELS, LEVELS, Setup
 
 
 def for_linux(setup: Setup) -> Batches:
@@ -22,8 +22,8 @@ def objective_c(setup: Setup) -> Batches:
         *("-idirafter", setup.packages / "lib/gcc/x86_64-linux-gnu/12/include"),
     ]
     yield [
-        Run([*compiler, *level, "-c", source, "-o", "/dev/null"], may_fail=True)
-        for level in (["-O2"], ["-O0", "-g"])
+        Run([*compiler, *LEVELS[level], "-c", source, "-o", "/dev/null"], may_fail=True)
+        for level in reversed(BOTH_LEVELS)
         for source in sorted(gnustep.glob("Tools/*.m"))
     ]
 

@@ -11,7 +11,7 @@ G_GNUC_PRINTF(2, 0) static void print_error(const char *detail, const char *form
   static GMutex speaking;
   g_mutex_lock(&speaking);
   g_autofree char *message = g_strdup_vprintf(format, arguments);
-  progress_abandon();
+  progress_pause();
   fprintf(stderr, "turboprop: error: %s%s%s\n", message, detail ? ": " : "", detail ? detail : "");
 }
 

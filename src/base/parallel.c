@@ -39,6 +39,10 @@ static struct {
   unsigned started;
 } pool;
 
+void parallel_forget_threads(void) {
+  memset(&pool, 0, sizeof pool);
+}
+
 // Waking a processor of a virtual machine takes longer than most waits here, so a thread first stays awake.
 static bool stays_awake(gint64 since) {
   sched_yield();

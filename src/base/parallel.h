@@ -13,5 +13,8 @@ unsigned parallel_threads(void);
 typedef void parallel_work(size_t index, void *context);
 void parallel_for(size_t count, parallel_work *work, void *context);
 
+// For the child of a fork, which has none of the threads.
+void parallel_forget_threads(void);
+
 // Takes a lock that is never held for long.
 void parallel_lock(GMutex *lock);

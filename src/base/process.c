@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "base/strings.h"
 
@@ -12,6 +13,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,11 +55,30 @@ static int spawn(const struct command *command, int input, int log, pid_t *child
   return error;
 }
 
-struct outcome command_run(const struct command *command) {
-  int log = command->log ? open(command->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : 0;
+static int open_log(const char *path) {
+  int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (log < 0)
-    fatal_errno("cannot write %s", command->log);
+    fatal_errno("cannot write %s", path);
+  return log;
+}
 
+static struct outcome await(pid_t child, const char *name) {
+  int wait_status = 0;
+  struct rusage usage;
+  if (TEMP_FAILURE_RETRY(wait4(child, &wait_status, 0, &usage)) < 0)
+    fatal_errno("cannot wait for %s", name);
+  struct outcome outcome = {.status = shell_status(wait_status),
+                            .peak_bytes = (double)usage.ru_maxrss * 1024};
+  outcome.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                        (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
+  G_LOCK(commands_peak_bytes);
+  commands_peak_bytes = MAX(commands_peak_bytes, outcome.peak_bytes);
+  G_UNLOCK(commands_peak_bytes);
+  return outcome;
+}
+
+struct outcome command_run(const struct command *command) {
+  int log = command->log ? open_log(command->log) : 0;
   int input = command->input ? capture_open() : 0;
   if (input && (dprintf(input, "%s", command->input) < 0 || lseek(input, 0, SEEK_SET) != 0))
     fatal_errno("cannot pass text to %s", command->argv[0]);
@@ -65,27 +86,34 @@ struct outcome command_run(const struct command *command) {
   double start = seconds_now();
   pid_t child = 0;
   int error = spawn(command, input, log, &child);
-  if (error) {
+  if (error)
     dprintf(log > 0 ? log : STDERR_FILENO, "cannot run %s: %s\n", command->argv[0], g_strerror(error));
-  } else {
-    int wait_status = 0;
-    struct rusage usage;
-    if (TEMP_FAILURE_RETRY(wait4(child, &wait_status, 0, &usage)) < 0)
-      fatal_errno("cannot wait for %s", command->argv[0]);
-    outcome.status = shell_status(wait_status);
-    outcome.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
-    outcome.peak_bytes = (double)usage.ru_maxrss * 1024;
-    G_LOCK(commands_peak_bytes);
-    commands_peak_bytes = MAX(commands_peak_bytes, outcome.peak_bytes);
-    G_UNLOCK(commands_peak_bytes);
-  }
+  else
+    outcome = await(child, command->argv[0]);
   outcome.wall_seconds = seconds_now() - start;
   if (log > 0)
     close(log);
   if (input > 0)
     close(input);
   return outcome;
+}
+
+bool process_attempt(void (*work)(void *context), void *context, const char *log) {
+  progress_pause();
+  fflush(stdout);
+  pid_t parent = getpid(), child = fork();
+  if (child < 0)
+    fatal_errno("cannot start a process");
+  if (child == 0) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent ||
+        dup2(open_log(log), STDERR_FILENO) < 0)
+      _exit(EXIT_FAILURE);
+    parallel_forget_threads();
+    work(context);
+    _exit(EXIT_SUCCESS);
+  }
+  progress_resume();
+  return await(child, "a process").status == EXIT_SUCCESS;
 }
 
 double process_take_peak_bytes(void) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 struct command {
   const char *const *argv;
@@ -35,6 +36,10 @@ char *command_output(const struct command *command);
 // A nameless file to give a command as a stream, and everything that was written to one, which it closes.
 int capture_open(void);
 char *capture_finish(int descriptor);
+
+// Calls `work` in a copy of this process, so that an error there does not stop this one. What it says goes
+// to `log`. Returns whether it came to its end.
+bool process_attempt(void (*work)(void *context), void *context, const char *log);
 
 // The memory of the largest process since the last call: this one, or any of a command.
 double process_take_peak_bytes(void);

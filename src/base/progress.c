@@ -23,24 +23,31 @@ static const char *erase_line(void) {
   return isatty(STDERR_FILENO) ? "\r\033[K" : "";
 }
 
+static void show_clock(void) {
+  fprintf(stderr, "%s%s ... %.0f s%s", erase_line(), step.label, seconds_now() - step.start,
+          isatty(STDERR_FILENO) ? "" : "\n");
+}
+
 static void *tick(void *unused) {
-  gboolean terminal = isatty(STDERR_FILENO);
-  guint64 interval = (guint64)G_USEC_PER_SEC * (terminal ? TERMINAL_TICK_SECONDS : LOG_TICK_SECONDS);
-  do {
-    fprintf(stderr, "%s%s ... %.0f s%s", erase_line(), step.label, seconds_now() - step.start,
-            terminal ? "" : "\n");
-  } while (!g_async_queue_timeout_pop(step.stop, interval));
+  guint64 seconds = isatty(STDERR_FILENO) ? TERMINAL_TICK_SECONDS : LOG_TICK_SECONDS;
+  while (!g_async_queue_timeout_pop(step.stop, seconds * G_USEC_PER_SEC))
+    show_clock();
   return unused;
+}
+
+void progress_resume(void) {
+  step.stop = g_async_queue_new();
+  step.ticker = g_thread_new("progress", tick, NULL);
 }
 
 void progress_begin(const char *label) {
   step.label = label;
   step.start = seconds_now();
-  step.stop = g_async_queue_new();
-  step.ticker = g_thread_new("progress", tick, NULL);
+  show_clock();
+  progress_resume();
 }
 
-void progress_abandon(void) {
+void progress_pause(void) {
   if (!step.ticker)
     return;
   g_async_queue_push(step.stop, &step);
@@ -50,7 +57,7 @@ void progress_abandon(void) {
 }
 
 double progress_end(void) {
-  progress_abandon();
+  progress_pause();
   double seconds = seconds_now() - step.start;
   fprintf(stderr, "%s: done in %.1f s\n", step.label, seconds);
   return seconds;

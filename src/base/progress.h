@@ -9,8 +9,9 @@ void progress_begin(const char *label);
 // Prints the step's closing line and returns the seconds that it took.
 double progress_end(void);
 
-// Stops the clock without a closing line, ahead of an error.
-void progress_abandon(void);
+// Stops showing the clock, ahead of an error or a fork.
+void progress_pause(void);
+void progress_resume(void);
 
 // A line of its own, at any time.
 void progress_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

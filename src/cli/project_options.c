@@ -6,10 +6,12 @@
 #include "cli/settings_file.h"
 #include "pipeline/stored_profiles.h"
 
-static const double DEFAULT_BENCH_SECONDS = 120, DEFAULT_MIN_FIT = 0.5;
+#include <math.h>
+
+static const double DEFAULT_BENCH_SECONDS = 120, DEFAULT_TUNE_SECONDS = 600, DEFAULT_MIN_FIT = 0.5;
 
 static struct optimize_options options;
-static char *lto, *exported, *profiles, *min_fit, *target_flags;
+static char *lto, *exported, *profiles, *min_fit, *target_flags, *tune_time;
 static gboolean is_from_stored;
 
 static const GOptionEntry common_entries[] = {
@@ -58,8 +60,10 @@ static const GOptionEntry training_entries[] = {
      NULL},
     {"portable", 0, 0, G_OPTION_ARG_NONE, &options.portable,
      "Records a profile that other targets can use too", NULL},
+    {"tune-time", 0, 0, G_OPTION_ARG_FILENAME, &tune_time,
+     "Time for trying variants of the last stage (default: 600)", "SECONDS"},
     {"clone-paths", 0, 0, G_OPTION_ARG_NONE, &options.clone_paths,
-     "Copies hot paths, so that more jumps fall through", NULL},
+     "Copies hot paths without a trial, so that more jumps fall through", NULL},
     {"export", 0, 0, G_OPTION_ARG_FILENAME, &exported,
      "Stops with the binaries that train pgo, cspgo or propeller elsewhere", "STAGE"},
     {"import", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.imports,
@@ -166,7 +170,16 @@ double project_options_min_fit(void) {
   return share;
 }
 
+static double tune_seconds(void) {
+  char *end = NULL;
+  double seconds = tune_time ? g_ascii_strtod(tune_time, &end) : DEFAULT_TUNE_SECONDS;
+  if (tune_time && (end == tune_time || *end || !(seconds >= 0) || isinf(seconds)))
+    fatal_usage("--tune-time %s is no number of seconds. Write it as 600, or 0 for no trials.", tune_time);
+  return seconds;
+}
+
 static void check_values(void) {
+  options.tune_seconds = tune_seconds();
   options.lto = lto_named(lto);
   if (lto && options.lto == LTO_KINDS)
     fatal_usage("--lto %s is none of thin, full and none.", lto);

@@ -33,8 +33,7 @@ char *bolt_tool(const struct pipeline *pipeline, const char *name) {
 }
 
 static const char *bolt_profile(struct pipeline *pipeline, guint target) {
-  return workspace_path(&pipeline->workspace, PROFILES_FOLDER "/%s/" BOLT_PROFILE,
-                        target_at(pipeline, target)->name);
+  return in_variant(pipeline, PROFILES_FOLDER "/%s/" BOLT_PROFILE, target_at(pipeline, target)->name);
 }
 
 static void rewrite(struct pipeline *pipeline, const char *stage, guint target, const char *const *flags) {

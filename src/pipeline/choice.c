@@ -4,19 +4,20 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/strings.h"
-#include "bench/rounds.h"
+
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
-#include "pipeline/targets.h"
+#include "pipeline/timing.h"
 #include "pipeline/workload.h"
 
 // A stage is compared with up to three others. Without a margin, noise alone would drop one too often.
 static const double SLOWER_MARGIN = 1.01;
 
-static bool passes_check(struct pipeline *pipeline, enum stage stage) {
+bool passes_check(struct pipeline *pipeline, enum stage stage) {
   if (!pipeline->options->check)
     return true;
-  pipeline->log = workspace_path(&pipeline->workspace, "logs/check-%s.log", stage_name(stage));
+  pipeline->log =
+      workspace_path(&pipeline->workspace, "%slogs/check-%s.log", pipeline->steps_folder, stage_name(stage));
   path_remove(pipeline->log);
   int status = workload_run_witnessed(pipeline, (struct workload){"--check", pipeline->options->check},
                                       stage_name(stage))
@@ -73,43 +74,6 @@ static const char *timed_stage(const struct pipeline *pipeline, size_t index) {
       json_array_get(json_object_get(step_result(pipeline, &check_step), "kept"), index));
 }
 
-// The last match counts, as benchmarks print their total last.
-static double read_metric(struct pipeline *pipeline) {
-  g_autofree char *output = file_read(pipeline->log, NULL);
-  g_autoptr(GRegex) regex = g_regex_new(pipeline->options->metric, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  double figure = 0;
-  for (g_regex_match(regex, output, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
-    g_autofree char *text = g_match_info_fetch(match, g_regex_get_capture_count(regex) > 0);
-    char *end = NULL;
-    figure = text ? g_ascii_strtod(text, &end) : 0;
-    if (end && *end)
-      figure = 0;
-  }
-  if (!(figure > 0))
-    workload_fail(
-        pipeline, workload_of_benchmark(pipeline->options),
-        "--metric finds no positive number in the benchmark's output",
-        "Give a regular expression whose first group is just the number, such as 'tps = ([0-9.]+)'.");
-  return pipeline->options->metric_is_time ? figure : 1 / figure;
-}
-
-// The warm-up shows that the command runs the stage's binary. The timed runs use that binary untouched.
-static double measure(size_t candidate, bool warm_up, void *context) {
-  struct pipeline *pipeline = context;
-  struct workload benchmark = workload_of_benchmark(pipeline->options);
-  const char *stage = timed_stage(pipeline, candidate);
-  g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage);
-  path_remove(pipeline->log);
-  struct outcome outcome = warm_up ? workload_run_witnessed(pipeline, benchmark, stage)
-                                   : workload_run(pipeline, benchmark, binaries);
-  if (outcome.status != 0) {
-    progress_note("  the benchmark failed on the %s stage", stage);
-    workload_fail_status(pipeline, benchmark, outcome.status);
-  }
-  return pipeline->options->metric ? read_metric(pipeline) : outcome.wall_seconds;
-}
-
 static json_t *stage_timing(const struct pipeline *pipeline, const struct timings *timings, size_t index) {
   json_t *result = json_pack("{s:s}", "name", timed_stage(pipeline, index));
   json_object_update_new(result, comparison_json(timings_compare(timings, index, STAGE_BASELINE)));
@@ -131,12 +95,11 @@ static json_t *stage_timing(const struct pipeline *pipeline, const struct timing
 }
 
 static json_t *run_benchmark(struct pipeline *pipeline) {
-  const struct optimize_options *options = pipeline->options;
-  size_t stages = json_array_size(json_object_get(step_result(pipeline, &check_step), "kept"));
-  struct timings timings = bench_run(&(struct bench_plan){stages, (size_t)options->bench_rounds,
-                                                          options->bench_seconds, measure, pipeline, 0});
+  g_autoptr(GPtrArray) stages =
+      json_bytes_list_value(json_object_get(step_result(pipeline, &check_step), "kept"));
+  struct timings timings = time_stages(pipeline, strings_vector(stages), pipeline->options->bench_seconds);
   json_t *results = json_array();
-  for (size_t i = 0; i < stages; i++)
+  for (size_t i = 0; i < stages->len; i++)
     json_array_append_new(results, stage_timing(pipeline, &timings, i));
   json_t *result = json_pack("{s:I,s:o}", "rounds", (json_int_t)timings.rounds, "stages", results);
   timings_clear(&timings);

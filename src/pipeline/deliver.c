@@ -103,7 +103,7 @@ json_t *deliver(struct pipeline *pipeline, enum stage shipped) {
   g_autoptr(GPtrArray) places = prepare_places(pipeline, staged);
   for (guint i = 0; i < places->len; i++)
     finish_binary(pipeline, shipped, i, places->pdata[i]);
-  folder_copy(in_work(pipeline, PROFILES_FOLDER), profiles);
+  folder_copy(in_variant(pipeline, PROFILES_FOLDER), profiles);
   folder_copy(in_work(pipeline, "logs"), in_work(pipeline, "result/logs"));
   if (!pipeline->options->stored)
     stored_profiles_describe(pipeline, shipped, profiles);

@@ -18,7 +18,7 @@
 #define FITTED_FOLDER "fitted"
 
 static const char *file_of(struct pipeline *pipeline, const char *folder, guint target, const char *name) {
-  return workspace_path(&pipeline->workspace, "%s/%s/%s", folder, target_at(pipeline, target)->name, name);
+  return in_variant(pipeline, "%s/%s/%s", folder, target_at(pipeline, target)->name, name);
 }
 
 const char *layout_file(struct pipeline *pipeline, guint target, const char *name) {
@@ -29,13 +29,13 @@ static json_t *run_record(struct pipeline *pipeline) {
   struct workload training = {"--train", pipeline->options->train};
   g_autoptr(GPtrArray) binaries = stage_binaries(pipeline, stage_name(layout_base(pipeline)));
   g_autoptr(recorder_t) recorder =
-      recorder_new(strings_vector(binaries), pipeline->options->clone_paths ? RECORD_BURSTS : RECORD_BRANCHES,
+      recorder_new(strings_vector(binaries), pipeline->variant.clones_paths ? RECORD_BURSTS : RECORD_BRANCHES,
                    workspace_counters(&pipeline->workspace));
   workload_require(pipeline, training, recorder_stand_ins(recorder));
   for (guint i = 0; i < binaries->len; i++)
     if (!recorder_saw_start(recorder, i))
       workload_fail_not_run(pipeline, training, i);
-  g_autofree guint64 *taken = recorder_save(recorder, workspace_path(&pipeline->workspace, RECORDING));
+  g_autofree guint64 *taken = recorder_save(recorder, in_variant(pipeline, RECORDING));
   json_t *ran = json_array();
   for (guint i = 0; i < binaries->len; i++)
     json_array_append_new(ran, json_boolean(taken[i] > 0));
@@ -56,10 +56,10 @@ static unsigned convert(struct pipeline *pipeline, guint target) {
   strings_add(options.ld_paths, layout_file(pipeline, target, LD_PROFILE));
   add_imports(pipeline, options.inputs);
   if (!options.inputs->len)
-    inputs_add(options.inputs, in_work(pipeline, RECORDING), 1);
+    inputs_add(options.inputs, in_variant(pipeline, RECORDING), 1);
   options.llvm_version = pipeline->toolchain.version;
   options.text_only = false;
-  options.cloning.enabled = pipeline->options->clone_paths;
+  options.cloning.enabled = pipeline->variant.clones_paths;
   options.cloning.may_lack_paths = step_result(pipeline, &record_step) != NULL;
 
   g_autoptr(conversion_t) conversion = conversion_run(&options);
@@ -137,7 +137,7 @@ static void fit_target(struct pipeline *pipeline, guint target, struct reach *re
 }
 
 static json_t *run_fit(struct pipeline *pipeline) {
-  folder_reset(in_work(pipeline, FITTED_FOLDER));
+  folder_reset(in_variant(pipeline, FITTED_FOLDER));
   g_auto(reach_t) reach = {0};
   for (guint i = 0; i < pipeline->targets->len; i++)
     if (path_exists(file_of(pipeline, PROFILES_FOLDER, i, CC_PROFILE)))

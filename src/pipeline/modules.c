@@ -26,7 +26,7 @@ bool modules_are_possible(const struct pipeline *pipeline) {
 }
 
 static const char *module_path(struct pipeline *pipeline, guint target, const char *name) {
-  return workspace_path(&pipeline->workspace, "modules/%u/%s", target, name);
+  return in_variant(pipeline, MODULES_FOLDER "/%u/%s", target, name);
 }
 
 // lld saves a module's bitcode beside its input.
@@ -43,8 +43,7 @@ static void collect_bitcode(struct pipeline *pipeline, guint target, const struc
         g_hash_table_add(folders, g_strdup(folder)) ? folder_list(folder) : strings_new();
     for (const char *const *entry = strings_vector(entries); *entry; entry++)
       if (g_str_has_suffix(*entry, BITCODE_SUFFIX))
-        path_rename(*entry,
-                    workspace_path(&pipeline->workspace, "modules/%u/bitcode/%u.bc", target, count++));
+        path_rename(*entry, in_variant(pipeline, MODULES_FOLDER "/%u/bitcode/%u.bc", target, count++));
   }
 }
 

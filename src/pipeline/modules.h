@@ -9,6 +9,8 @@
 #include "layout/stored.h"
 #include "pipeline/pipeline.h"
 
+#define MODULES_FOLDER "modules"
+
 // Shapes have shown that no block ID is stale.
 #define KEEP_LAYOUT_OPTION "-bbsections-detect-source-drift=false"
 

@@ -14,6 +14,7 @@
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
+#include "pipeline/tuning.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -89,7 +90,7 @@ static const char *get_cs_counts(struct pipeline *pipeline, const char *training
 static const char *get_layout(struct pipeline *pipeline, const char *training) {
   if (pipeline->options->exported == STAGE_PROPELLER)
     return stage_name(layout_base(pipeline));
-  const char *cloning = pipeline->options->clone_paths ? "cloning " : "";
+  const char *cloning = pipeline->variant.clones_paths ? "cloning " : "";
   g_autofree char *recording = g_strconcat(cloning, training, NULL);
   if (!pipeline->options->stored && !pipeline->imports.of[STAGE_PROPELLER]->len)
     step_run(pipeline, &record_step, recording);
@@ -153,6 +154,7 @@ static void judge_stages(struct pipeline *pipeline) {
       options->metric_is_time, options->bench_rounds, options->bench_seconds);
   if (!options->bench && !options->train)
     return;
+  tune(pipeline, benchmark);
   step_run(pipeline, &benchmark_step, benchmark);
   // With imported branches, nothing shows that the program can be recorded in software.
   if (json_number_at(step_result(pipeline, &check_step), "last_passing") == (double)STAGE_PROPELLER &&
@@ -162,7 +164,12 @@ static void judge_stages(struct pipeline *pipeline) {
 
 static void open_pipeline(struct pipeline *pipeline, const struct optimize_options *options,
                           bool only_measures) {
-  *pipeline = (struct pipeline){.options = options, .only_measures = only_measures, .stamps = json_object()};
+  *pipeline = (struct pipeline){
+      .options = options,
+      .only_measures = only_measures,
+      .variant = {"", options->stored ? options->stored->code_size : CODE_USUAL, options->clone_paths},
+      .steps_folder = "",
+      .stamps = json_object()};
   if (!only_measures)
     deliver_require_possible(options);
   toolchain_find(&pipeline->toolchain, options->compiler);

@@ -25,6 +25,7 @@ struct optimize_options {
   gboolean metric_is_time;
   double bench_seconds;
   int bench_rounds;
+  double tune_seconds;
   enum lto lto;
   gboolean bolt, portable, clone_paths;
   char *launcher;

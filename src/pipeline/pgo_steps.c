@@ -81,7 +81,7 @@ static GPtrArray *gcc_use_flags(struct pipeline *pipeline) {
   GPtrArray *flags =
       strings_of(pipeline->options->lto == LTO_NONE ? "-fno-lto" : "-flto=auto", "-fprofile-correction",
                  "-Wno-missing-profile", "-Wno-coverage-mismatch", "-Wno-coverage-invalid-line-number");
-  strings_addf(flags, "-fprofile-use=%s", in_work(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE));
+  strings_addf(flags, "-fprofile-use=%s", in_variant(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE));
   strings_addf(flags, "-fprofile-prefix-path=%s", pipeline->workspace.tree);
   return flags;
 }
@@ -91,7 +91,7 @@ static GPtrArray *clang_use_flags(struct pipeline *pipeline) {
   GPtrArray *flags = strings_of("-Wno-backend-plugin");
   strings_add_all(flags, profile_is_portable(pipeline) ? STRINGS(FRONTEND_USE_FLAGS)
                                                        : STRINGS("-mllvm", REACH_OPTION));
-  strings_addf(flags, "-fprofile-use=%s", in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+  strings_addf(flags, "-fprofile-use=%s", in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
   if (pipeline->options->lto == LTO_NONE) {
     strings_add(flags, "-fno-lto", "-ffunction-sections", "-fbasic-block-address-map", "-mllvm",
                 ANALYSIS_MAP_OPTION);
@@ -127,9 +127,9 @@ static void require_fit(const struct pipeline *pipeline, const struct reach *rea
 static json_t *run_pgo(struct pipeline *pipeline) {
   g_autofree char *profile = pipeline->toolchain.is_gcc
                                  ? gcov_as_text(tool_path(pipeline, TOOL_COUNTS_READER),
-                                                in_work(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE))
+                                                in_variant(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE))
                                  : profile_as_text(tool_path(pipeline, TOOL_MERGER),
-                                                   in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+                                                   in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
   pgo_build(pipeline, NULL, pipeline->options->bolt ? STRINGS("--emit-relocs") : NULL);
   for (guint i = 0; i < pipeline->targets->len; i++)
     build_keep_target(pipeline, stage_name(STAGE_PGO), i);
@@ -140,9 +140,8 @@ static json_t *run_pgo(struct pipeline *pipeline) {
 }
 
 static const char *cs_profile(struct pipeline *pipeline) {
-  return in_work(pipeline, path_exists(in_work(pipeline, RENAMED_CS_PROFILE)) ? RENAMED_CS_PROFILE
-                                                                              : PROFILES_FOLDER
-                               "/" CS_PROFILE);
+  const char *renamed = in_work(pipeline, RENAMED_CS_PROFILE);
+  return path_exists(renamed) ? renamed : in_variant(pipeline, PROFILES_FOLDER "/" CS_PROFILE);
 }
 
 // Returns the profile as text, with the names that the pgo stage has.

@@ -6,8 +6,6 @@
 
 #include <time.h>
 
-#define PARTS_FOLDER "parts"
-
 const char *stage_name(enum stage stage) {
   static const char *const names[STAGES] = {"baseline", "pgo", "cspgo", "propeller", "bolt"};
   return names[stage];
@@ -32,8 +30,16 @@ enum lto lto_named(const char *name) {
   return lto;
 }
 
+const char *in_variant(struct pipeline *pipeline, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *name = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  return workspace_path(&pipeline->workspace, "%s%s", pipeline->variant.folder, name);
+}
+
 static const char *stamp_path(struct pipeline *pipeline, const struct step *step) {
-  return workspace_path(&pipeline->workspace, "steps/%s.json", step->name);
+  return workspace_path(&pipeline->workspace, "%ssteps/%s.json", pipeline->steps_folder, step->name);
 }
 
 static json_t *stamp_of(const struct pipeline *pipeline, const struct step *step) {
@@ -51,20 +57,24 @@ static json_t *valid_stamp(struct pipeline *pipeline, const struct step *step, c
   return valid ? json_incref(stamp) : NULL;
 }
 
+static const char *parts_folder(struct pipeline *pipeline) {
+  return workspace_path(&pipeline->workspace, "%sparts", pipeline->steps_folder);
+}
+
 const char *step_part(struct pipeline *pipeline, const char *name, guint index) {
-  folder_create(in_work(pipeline, PARTS_FOLDER));
-  return workspace_path(&pipeline->workspace, PARTS_FOLDER "/%s-%u", name, index);
+  folder_create(parts_folder(pipeline));
+  return workspace_path(&pipeline->workspace, "%sparts/%s-%u", pipeline->steps_folder, name, index);
 }
 
 void step_drop_parts(struct pipeline *pipeline) {
-  path_remove(in_work(pipeline, PARTS_FOLDER));
+  path_remove(parts_folder(pipeline));
 }
 
 // Returns the time that the parts which stay have taken. An attempt lasted until it last wrote to its log.
 static double begin_attempt(struct pipeline *pipeline, const char *key) {
   g_autofree char *whole_key = g_strconcat(key, pipeline->copy.contents_digest, NULL);
   json_auto_t *earlier = json_load_file(step_part(pipeline, "attempt", 0), 0, NULL);
-  g_autoptr(GPtrArray) parts = folder_list(in_work(pipeline, PARTS_FOLDER));
+  g_autoptr(GPtrArray) parts = folder_list(parts_folder(pipeline));
   struct stat log;
   double seconds = 0;
   if (g_strcmp0(json_string_at(earlier, "key"), whole_key) != 0)
@@ -81,12 +91,13 @@ static double begin_attempt(struct pipeline *pipeline, const char *key) {
 // Each execution gets a new ID, which is part of the next step's key.
 static json_t *execute(struct pipeline *pipeline, const struct step *step, const char *key) {
   step_forget(pipeline, step);
-  pipeline->log = workspace_path(&pipeline->workspace, "logs/%s.log", step->name);
+  pipeline->log = workspace_path(&pipeline->workspace, "%slogs/%s.log", pipeline->steps_folder, step->name);
   double earlier_seconds = begin_attempt(pipeline, key);
   folder_create_for(pipeline->log);
   file_write(pipeline->log, "", 0);
   process_take_peak_bytes();
   progress_begin(step->label);
+  pipeline->running_step = step;
   json_t *result = step->run(pipeline);
   json_t *reads = scratch_copy_take_reads(&pipeline->copy);
   g_autofree char *id = g_uuid_string_random();
@@ -130,6 +141,14 @@ bool step_run(struct pipeline *pipeline, const struct step *step, const char *ke
 
 json_t *step_result(const struct pipeline *pipeline, const struct step *step) {
   return json_object_get(stamp_of(pipeline, step), "result");
+}
+
+void step_replace_result(struct pipeline *pipeline, const char *name, json_t *result) {
+  json_object_set(json_object_get(pipeline->stamps, name), "result", result);
+}
+
+double step_seconds(const struct pipeline *pipeline, const struct step *step) {
+  return json_number_at(stamp_of(pipeline, step), "seconds");
 }
 
 json_t *step_reads(const struct pipeline *pipeline, const struct step *step) {

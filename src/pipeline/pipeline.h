@@ -4,6 +4,7 @@
 #include "pipeline/imports.h"
 #include "pipeline/scratch_copy.h"
 #include "pipeline/toolchain.h"
+#include "pipeline/variant.h"
 
 // Binaries that are made on the way and never ship. They lie beside the stages' own.
 #define INSTRUMENTED "instrumented"
@@ -22,8 +23,10 @@ struct pipeline {
   bool only_measures;          // a poor fit is then no error
   GPtrArray *targets;          // struct target
   GPtrArray *carried; // pairs: the name and the path of a library of the project that is not compiled here
-  json_t *stamps;     // of the steps so far, by name
-  const struct step *last_step;
+  struct variant variant;
+  const char *steps_folder; // below the scratch folder: has the steps' stamps, parts and logs
+  json_t *stamps;           // of the steps so far, by name
+  const struct step *last_step, *running_step;
   const char *log; // of the running step
 };
 
@@ -49,6 +52,11 @@ void step_drop_parts(struct pipeline *pipeline);
 // NULL for a step that has not run.
 json_t *step_result(const struct pipeline *pipeline, const struct step *step);
 
+// Takes the result of a trial's step for that of this run's.
+void step_replace_result(struct pipeline *pipeline, const char *name, json_t *result);
+
+double step_seconds(const struct pipeline *pipeline, const struct step *step);
+
 // The source files that it read, with their digests.
 json_t *step_reads(const struct pipeline *pipeline, const struct step *step);
 
@@ -60,6 +68,9 @@ static inline enum stage layout_base(const struct pipeline *pipeline) {
 static inline const char *in_work(struct pipeline *pipeline, const char *name) {
   return workspace_path(&pipeline->workspace, "%s", name);
 }
+
+// A path below the folder of the present variant.
+const char *in_variant(struct pipeline *pipeline, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline const char *tool_path(const struct pipeline *pipeline, enum tool tool) {
   return pipeline->toolchain.tools[tool];

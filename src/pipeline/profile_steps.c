@@ -53,7 +53,7 @@ static json_t *run_instrumented(struct pipeline *pipeline) {
 }
 
 bool profile_is_portable(struct pipeline *pipeline) {
-  return profile_kind_of(in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE)) == PROFILE_FRONTEND;
+  return profile_kind_of(in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE)) == PROFILE_FRONTEND;
 }
 
 // Returns the number of damaged files.
@@ -64,11 +64,12 @@ static unsigned store_counts(struct pipeline *pipeline, const GArray *counts) {
       fatal("%s was written by a binary of the other compiler, %s. Give the --compiler that it was exported "
             "with.",
             input->path, is_gcc ? "clang" : "GCC");
-  folder_reset(in_work(pipeline, PROFILES_FOLDER));
+  folder_reset(in_variant(pipeline, PROFILES_FOLDER));
   if (!is_gcc)
     return profiles_merge(tool_path(pipeline, TOOL_MERGER), counts,
-                          in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
-  gcov_merge(tool_path(pipeline, TOOL_MERGER), counts, in_work(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE));
+                          in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+  gcov_merge(tool_path(pipeline, TOOL_MERGER), counts,
+             in_variant(pipeline, PROFILES_FOLDER "/" GCOV_PROFILE));
   return 0;
 }
 
@@ -78,9 +79,9 @@ static unsigned store_cs_counts(struct pipeline *pipeline, const GArray *counts)
   g_autoptr(GArray) both = weighted_paths_new();
   // Frontend counts do not mix with these, and the link does not need them.
   if (!profile_is_portable(pipeline))
-    weighted_paths_add(both, in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE), 1);
+    weighted_paths_add(both, in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE), 1);
   weighted_paths_add(both, alone, 1);
-  profiles_merge(merger, both, in_work(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
+  profiles_merge(merger, both, in_variant(pipeline, PROFILES_FOLDER "/" CS_PROFILE));
   return damaged;
 }
 
@@ -131,10 +132,10 @@ static json_t *run_cs_import(struct pipeline *pipeline) {
 // A compiler takes only an indexed profile, and one that stands alone may be raw or text.
 static json_t *run_stored(struct pipeline *pipeline) {
   const struct stored_profiles *stored = pipeline->options->stored;
-  stored_profiles_copy(stored, in_work(pipeline, PROFILES_FOLDER));
+  stored_profiles_copy(stored, in_variant(pipeline, PROFILES_FOLDER));
   if (stored->is_bare && !stored->is_gcc)
     profile_write_indexed(tool_path(pipeline, TOOL_MERGER), stored->path,
-                          in_work(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
+                          in_variant(pipeline, PROFILES_FOLDER "/" PGO_PROFILE));
   return NULL;
 }
 

@@ -87,7 +87,7 @@ static json_t *run_propeller(struct pipeline *pipeline) {
       proof,
       "of %u hot functions, %u have their blocks and %u their place as asked; %u have a cold part split off",
       totals.functions, totals.blocks_as_asked, totals.placed_as_asked, totals.split);
-  if (totals.cloned_paths || pipeline->options->clone_paths)
+  if (totals.cloned_paths || pipeline->variant.clones_paths)
     g_string_append_printf(proof, "; %u path(s) are cloned", totals.cloned_paths);
   if (modules.all)
     g_string_append_printf(proof, "; code was generated for %u of %u modules", modules.generated,

@@ -15,6 +15,7 @@ GPtrArray *lto_link_flags(const struct pipeline *pipeline) {
   GPtrArray *flags = strings_of("--lto-basic-block-address-map", "-mllvm", ANALYSIS_MAP_OPTION);
   if (json_is_true(json_object_get(step_result(pipeline, &baseline_step), "level_3")))
     strings_add(flags, "--lto-O3");
+  strings_add_all(flags, code_size_flags(pipeline->variant.code_size));
   return flags;
 }
 

@@ -4,6 +4,7 @@
 #include "pipeline/steps.h"
 #include "pipeline/stored_profiles.h"
 #include "pipeline/targets.h"
+#include "pipeline/tuning.h"
 #include "report/report.h"
 
 static json_int_t code_bytes(struct pipeline *pipeline, const char *stage) {
@@ -89,12 +90,13 @@ json_t *run_report(struct pipeline *pipeline, enum stage shipped) {
   for (enum stage stage = 0; stage < STAGES; stage++)
     if (pipeline->why_not[stage])
       json_object_set_new(left_out, stage_name(stage), json_string(pipeline->why_not[stage]));
-  return json_pack(
-      "{s:i,s:o,s:s,s:o,s:O,s:o,s:o,s:o*,s:o,s:s,s:o,s:O*}", "version", REPORT_VERSION, "binary",
-      json_text(target_at(pipeline, 0)->name), "shipped", stage_name(shipped), "stages",
-      stage_reports(pipeline), "failed_check", json_object_get(step_result(pipeline, &check_step), "failed"),
-      "left_out", left_out, "benchmark", benchmark_report(pipeline), "fit",
-      pipeline->options->stored ? run_report_fit(pipeline) : NULL, "compiler",
-      json_text(pipeline->toolchain.description), "lto", lto_name(pipeline->options->lto), "steps",
-      step_reports(pipeline), "pictures", json_object_get(step_result(pipeline, &picture_step), "pictures"));
+  return json_pack("{s:i,s:o,s:s,s:o,s:O,s:o,s:o,s:o*,s:o,s:s,s:o,s:o,s:O*}", "version", REPORT_VERSION,
+                   "binary", json_text(target_at(pipeline, 0)->name), "shipped", stage_name(shipped),
+                   "stages", stage_reports(pipeline), "failed_check",
+                   json_object_get(step_result(pipeline, &check_step), "failed"), "left_out", left_out,
+                   "benchmark", benchmark_report(pipeline), "fit",
+                   pipeline->options->stored ? run_report_fit(pipeline) : NULL, "compiler",
+                   json_text(pipeline->toolchain.description), "lto", lto_name(pipeline->options->lto),
+                   "steps", step_reports(pipeline), "trials", tuning_report(pipeline), "pictures",
+                   json_object_get(step_result(pipeline, &picture_step), "pictures"));
 }

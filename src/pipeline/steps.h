@@ -46,6 +46,8 @@ char *bolt_tool(const struct pipeline *pipeline, const char *name);
 // choice.c: the check finds the stages that pass, and the benchmark the one that ships.
 extern const struct step check_step, benchmark_step;
 
+bool passes_check(struct pipeline *pipeline, enum stage stage);
+
 // Runs the check on the stage that the benchmark chose, if that is another, and returns the one to ship.
 enum stage choose_stage(struct pipeline *pipeline);
 

@@ -7,7 +7,8 @@
 #include "pipeline/steps.h"
 #include "pipeline/targets.h"
 
-enum { PROFILES_VERSION = 1 };
+// A release that knows only the first would make other code, which the counts do not fit.
+enum { FIRST_VERSION = 1, VERSION_WITH_CODE_SIZE = 2 };
 
 static bool stored_profiles_have(const struct stored_profiles *stored, const char *name) {
   g_autofree char *path = path_join(stored->path, name);
@@ -17,7 +18,11 @@ static bool stored_profiles_have(const struct stored_profiles *stored, const cha
 static void read_manifest(struct stored_profiles *stored) {
   g_autofree char *path = path_join(stored->path, MANIFEST);
   stored->manifest = json_read(path);
-  if (json_number_at(stored->manifest, "version") != (double)PROFILES_VERSION)
+  double version = json_number_at(stored->manifest, "version");
+  const char *code_size = json_string_at(stored->manifest, "code_size");
+  stored->code_size = code_size ? code_size_named(code_size) : CODE_USUAL;
+  if ((version != (double)FIRST_VERSION && version != (double)VERSION_WITH_CODE_SIZE) ||
+      stored->code_size == CODE_SIZES)
     fatal("%s is of a version that this turboprop does not know. Use a newer one.", path);
   stored->stage = stage_named(json_string_at(stored->manifest, "shipped"));
   stored->is_gcc = stored_profiles_have(stored, GCOV_PROFILE);
@@ -55,7 +60,7 @@ struct stored_profiles *stored_profiles_open(const char *path) {
           path, path_exists(path) ? "no profile, and no folder with a " MANIFEST : "not there");
   stored->is_bare = true;
   stored->stage = STAGE_PGO;
-  stored->manifest = json_pack("{s:i,s:s}", "version", PROFILES_VERSION, "shipped", stage_name(STAGE_PGO));
+  stored->manifest = json_pack("{s:i,s:s}", "version", FIRST_VERSION, "shipped", stage_name(STAGE_PGO));
   return stored;
 }
 
@@ -162,14 +167,17 @@ void stored_profiles_describe(struct pipeline *pipeline, enum stage shipped, con
     g_autofree char *path = binary_path_in_tree(pipeline, *argument);
     strings_add(binaries, path_within(path, pipeline->workspace.tree));
   }
-  json_auto_t *manifest = json_pack("{s:i,s:s,s:s}", "version", PROFILES_VERSION, "shipped",
-                                    stage_name(shipped), "compiler_command", command);
+  json_auto_t *manifest = json_pack("{s:i,s:s,s:s}", "version", FIRST_VERSION, "shipped", stage_name(shipped),
+                                    "compiler_command", command);
   json_object_update_new(manifest, settings_of(pipeline));
   json_object_update_new(
       manifest,
       json_pack("{s:o,s:o,s:o,s:b,s:b,s:b}", "binaries", json_bytes_list(binaries), "includes",
                 list_of(options->includes), "prebuilt", list_of(options->prebuilt), "bolt", options->bolt,
                 "cspgo", pipeline->makes[STAGE_CSPGO], "allow_scratch_path", options->allow_scratch_path));
+  if (pipeline->variant.code_size != CODE_USUAL && (shipped == STAGE_CSPGO || shipped == STAGE_PROPELLER))
+    json_object_update_new(manifest, json_pack("{s:i,s:s}", "version", VERSION_WITH_CODE_SIZE, "code_size",
+                                               code_size_name(pipeline->variant.code_size)));
   g_autofree char *manifest_path = path_join(folder, MANIFEST), *sources_path = path_join(folder, SOURCES);
   json_write(manifest_path, manifest);
   g_autoptr(GPtrArray) sources = source_lines(pipeline);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/optimize.h"
+#include "pipeline/variant.h"
 
 // Below the scratch folder. All of it is delivered.
 #define PROFILES_FOLDER "profiles"
@@ -26,6 +27,7 @@ struct stored_profiles {
   char *path;       // the folder; or one profile, as `profile merge` writes it
   json_t *manifest; // for one profile, a made-up one
   enum stage stage; // to make from them
+  enum code_size code_size;
   bool is_bare, is_gcc, uses_context;
 };
 

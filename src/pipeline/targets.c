@@ -231,11 +231,11 @@ void targets_load(struct pipeline *pipeline, const json_t *discovered) {
 }
 
 const char *stage_folder(struct pipeline *pipeline, const char *stage) {
-  return workspace_path(&pipeline->workspace, "stages/%s", stage);
+  return in_variant(pipeline, STAGES_FOLDER "/%s", stage);
 }
 
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target) {
-  return workspace_path(&pipeline->workspace, "stages/%s/%s", stage, target_at(pipeline, target)->name);
+  return in_variant(pipeline, STAGES_FOLDER "/%s/%s", stage, target_at(pipeline, target)->name);
 }
 
 void stage_keep(struct pipeline *pipeline, const char *stage, guint target, const char *file) {

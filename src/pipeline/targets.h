@@ -31,6 +31,8 @@ void targets_load(struct pipeline *pipeline, const json_t *discovered);
 // objects.
 struct link_record *target_link(struct pipeline *pipeline, const char *path);
 
+#define STAGES_FOLDER "stages"
+
 // Where a stage, or INSTRUMENTED, keeps its version of a target.
 const char *stage_folder(struct pipeline *pipeline, const char *stage);
 const char *stage_binary(struct pipeline *pipeline, const char *stage, guint target);

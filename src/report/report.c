@@ -51,6 +51,11 @@ char *report_summary(const json_t *report) {
   json_object_foreach (json_object_get(report, "left_out"), name, stage) {
     g_string_append_printf(text, "\nThere is no %s stage: %s.", name, json_string_value(stage));
   }
+  json_array_foreach(json_object_get(report, "trials"), i, stage) {
+    if (json_is_true(json_object_get(stage, "kept")))
+      g_string_append_printf(text, "\nThe propeller stage is the %s variant, which an earlier timing chose.",
+                             json_text_at(stage, "name"));
+  }
   if (json_is_object(benchmark))
     g_string_append_printf(text,
                            "\nRatios are of %s: the median of %.0f paired rounds, with its 95%% interval.",

@@ -59,7 +59,7 @@ says() {
 optimize() {
   local expected=$1
   shift
-  exits "$expected" optimize -C project --out out --compiler "$CLANG" --bench-rounds 6 \
+  exits "$expected" optimize -C project --out out --compiler "$CLANG" --bench-rounds 6 --tune-time 0 \
     --cleanup 'echo speed 1' --metric 'speed ([0-9.]+)' "$@"
 }
 
@@ -105,6 +105,24 @@ __attribute__((noinline)) unsigned step(unsigned state, int rare) {
 }
 END
   printf 'CFLAGS = -O2\napp: main.o step.o\n\tcc -o app main.o step.o\n' >project/Makefile
+}
+
+# Gives that project two branches on one condition, with a join between them.
+write_clonable_step() {
+  cat >project/step.c <<'END'
+volatile unsigned sink;
+__attribute__((noinline)) void left(void) { sink = 1; }
+__attribute__((noinline)) void right(void) { sink = 2; }
+__attribute__((noinline)) void both(void) { sink = 3; }
+__attribute__((noinline)) unsigned step(unsigned state, int rare) {
+  volatile unsigned side = state >> 9 & 1;
+  if (side) left(); else right();
+  both();
+  both();
+  if (side) left(); else right();
+  return state * 69069 + 1 + (unsigned)rare;
+}
+END
 }
 
 # mapped OUTPUT ARGUMENT...: compiles with an address map.

@@ -3,20 +3,7 @@
 . "$(dirname "$0")/common.sh"
 
 write_project
-cat >project/step.c <<'END'
-volatile unsigned sink;
-__attribute__((noinline)) void left(void) { sink = 1; }
-__attribute__((noinline)) void right(void) { sink = 2; }
-__attribute__((noinline)) void both(void) { sink = 3; }
-__attribute__((noinline)) unsigned step(unsigned state, int rare) {
-  volatile unsigned side = state >> 9 & 1;
-  if (side) left(); else right();
-  both();
-  both();
-  if (side) left(); else right();
-  return state * 69069 + 1 + (unsigned)rare;
-}
-END
+write_clonable_step
 # shellcheck disable=SC2016 # turboprop sets the variable
 optimize 0 --binary app --train ./app --clone-paths \
   --check '! cmp -s app "$TURBOPROP_BASELINE/app" && [ "$(./app)" = "$("$TURBOPROP_BASELINE/app")" ]'

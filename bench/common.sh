@@ -30,13 +30,22 @@ build_speedtest() {
   clang-22 -O2 -w -fbasic-block-address-map -fuse-ld=lld -Wl,--build-id -Isqlite-source sqlite-source/{sqlite3.c,test/speedtest1.c} -lm -o "$@"
 }
 
-# usage_of COMMAND: time and peak memory, of the middle one of three runs.
+trace_sqlite() {
+  "$root/tests/tools/trace.py" part - ./sqlite --size 1 --memdb >/dev/null
+}
+
+make_sqlite_trace() {
+  made sqlite build_speedtest part
+  made sqlite.trace trace_sqlite
+}
+
+# usage_of COMMAND: time and peak memory, of the middle one of three runs, or of $runs.
 usage_of() {
-  for _ in 1 2 3; do
+  for _ in $(seq "${runs:-3}"); do
     start=$EPOCHREALTIME
-    command time -f %M -o memory sh -c "$1" >/dev/null 2>&1
+    command time -f %M -o memory sh -c "$1" >bench.log 2>&1 || { tail bench.log >&2 && exit 1; }
     echo "$start $EPOCHREALTIME $(cat memory)"
-  done | awk '{ printf "%.3f s, %.0f MiB\n", $2 - $1, $3 / 1024 }' | sort -n | sed -n 2p
+  done | awk '{ printf "%.3f s, %.0f MiB\n", $2 - $1, $3 / 1024 }' | sort -n | sed -n "$((${runs:-3} / 2 + 1))p"
 }
 
 # ratios ROUNDS COMMAND NAME COMMAND [NAME COMMAND]...: each named command's time against the first's.

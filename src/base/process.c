@@ -45,7 +45,13 @@ static int spawn(const struct command *command, int input, int log, pid_t *child
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   if (guarded_group) {
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    // A shell ignores these two in what it starts with `&`, and a training may send itself one.
+    sigset_t of_the_terminal;
+    sigemptyset(&of_the_terminal);
+    sigaddset(&of_the_terminal, SIGINT);
+    sigaddset(&of_the_terminal, SIGQUIT);
+    posix_spawnattr_setsigdefault(&attributes, &of_the_terminal);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setpgroup(&attributes, guarded_group);
   }
   int error = posix_spawnp(child, command->argv[0], &actions, &attributes, (char *const *)command->argv,

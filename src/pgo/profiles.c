@@ -68,17 +68,17 @@ static char *run_merger(const char *const *argv, char **complaint) {
 struct survey {
   const char *merger;
   const struct weighted_path *inputs;
-  char **faults; // NULL for a sound input
+  char **faults; // NULL for an input that is not known to be damaged
 };
 
 static void examine(size_t index, void *context) {
   struct survey *survey = context;
-  const char *path = survey->inputs[index].path;
+  if (survey->faults[index])
+    return;
   g_autofree char *complaint = NULL;
-  g_autofree char *summary = run_merger(STRINGS(survey->merger, "show", "--", path), &complaint);
-  if (profile_kind_of(path) == PROFILE_NONE)
-    survey->faults[index] = g_strdup_printf("%s is empty or no profile", path);
-  else if (!summary)
+  g_autofree char *summary =
+      run_merger(STRINGS(survey->merger, "show", "--", survey->inputs[index].path), &complaint);
+  if (!summary)
     survey->faults[index] = g_steal_pointer(&complaint);
 }
 
@@ -104,44 +104,67 @@ static void require_counts(const char *merger, const char *path) {
   fatal("every count in these profiles is 0. Train the program on real work.");
 }
 
-unsigned profiles_merge(const char *merger, const GArray *inputs, const char *output) {
-  struct survey survey = {merger, array_items(inputs, struct weighted_path), g_new0(char *, inputs->len)};
-  parallel_for(inputs->len, examine, &survey);
+// Of the inputs with no known fault. Returns NULL, or why it failed.
+static char *try_merge(const struct survey *survey, guint count, const char *output) {
   g_autoptr(GPtrArray) sound = strings_new();
-  g_autofree char *id = g_uuid_string_random(),
-                  *partial = g_strdup_printf("%s/turboprop-%s", temporary_folder(), id);
-  g_autoptr(GPtrArray) arguments = strings_of("merge", "-o", partial);
+  g_autoptr(GPtrArray) arguments = strings_of("merge", "-o", output);
+  for (guint i = 0; i < count; i++) {
+    if (survey->faults[i])
+      continue;
+    strings_add(sound, survey->inputs[i].path);
+    strings_addf(arguments, "--weighted-input=%" PRIu64 ",%s", survey->inputs[i].weight,
+                 survey->inputs[i].path);
+  }
+  if (!sound->len)
+    return g_strdup("");
+  require_one_kind(strings_vector(sound));
+  g_autofree char *spill = g_strconcat(output, ".arguments", NULL), *complaint = NULL;
+  g_autoptr(GPtrArray) command = arguments_command(survey->merger, arguments, spill);
+  g_autofree char *said = run_merger(strings_vector(command), &complaint);
+  path_remove(spill);
+  if (said)
+    return NULL;
+  path_remove(output);
+  return g_steal_pointer(&complaint);
+}
+
+// A look at one input costs as much as merging ten, so they get it only when the merge has failed.
+static unsigned merge_sound(const char *merger, const GArray *inputs, const char *output) {
+  struct survey survey = {merger, array_items(inputs, struct weighted_path), g_new0(char *, inputs->len)};
+  for (guint i = 0; i < inputs->len; i++)
+    if (profile_kind_of(survey.inputs[i].path) == PROFILE_NONE)
+      survey.faults[i] = g_strdup_printf("%s is empty or no profile", survey.inputs[i].path);
+  g_autofree char *first_failure = try_merge(&survey, inputs->len, output);
+  if (first_failure)
+    parallel_for(inputs->len, examine, &survey);
+  g_autofree char *failure = first_failure ? try_merge(&survey, inputs->len, output) : NULL;
+  unsigned damaged = 0;
   for (guint i = 0; i < inputs->len; i++) {
     g_autofree char *fault = survey.faults[i];
-    if (fault) {
+    if (fault)
       progress_note("  left out: %s", fault);
-      continue;
-    }
-    strings_add(sound, survey.inputs[i].path);
-    strings_addf(arguments, "--weighted-input=%" PRIu64 ",%s", survey.inputs[i].weight,
-                 survey.inputs[i].path);
+    damaged += fault != NULL;
   }
   g_free((void *)survey.faults);
-  if (!sound->len)
+  if (damaged == inputs->len)
     fatal("none of the %u profile(s) can be read by %s. If another release of clang made them, name it with "
           "--compiler.",
           inputs->len, merger);
-  require_one_kind(strings_vector(sound));
+  if (failure)
+    fatal("the profiles cannot be merged: %s", failure);
+  return damaged;
+}
 
-  g_autofree char *spill = g_strconcat(partial, ".arguments", NULL), *complaint = NULL;
-  g_autoptr(GPtrArray) command = arguments_command(merger, arguments, spill);
-  g_autofree char *said = run_merger(strings_vector(command), &complaint);
-  path_remove(spill);
-  if (!said) {
-    path_remove(partial);
-    fatal("the profiles cannot be merged: %s", complaint);
-  }
+unsigned profiles_merge(const char *merger, const GArray *inputs, const char *output) {
+  g_autofree char *id = g_uuid_string_random(),
+                  *partial = g_strdup_printf("%s/turboprop-%s", temporary_folder(), id);
+  unsigned damaged = merge_sound(merger, inputs, partial);
   require_counts(merger, partial);
   size_t size = 0;
   g_autofree char *merged = file_read(partial, &size);
   path_remove(partial);
   file_write(output, merged, (gssize)size);
-  return inputs->len - sound->len;
+  return damaged;
 }
 
 void profile_write_indexed(const char *merger, const char *input, const char *output) {

@@ -27,14 +27,8 @@ same app - <typed
 same app typed
 
 # Branches sampled one by one: the fall-throughs are inferred, and here exactly.
-cat >frequencies.proto <<'END'
-syntax = "proto2";
-message Taken { optional uint64 source = 1; optional uint64 target = 2; optional uint64 count = 3; }
-message NotTaken { optional uint64 address = 1; optional uint64 count = 2; }
-message Frequencies { repeated Taken taken = 1; repeated NotTaken not_taken = 2; }
-END
 converted frequencies_text app frequencies.txt
-protoc --encode=Frequencies frequencies.proto <frequencies.txt >frequencies.pb
+protoc --encode=Frequencies -I "$here/../tools" frequencies.proto <frequencies.txt >frequencies.pb
 expect app frequencies.pb --profile_type FREQUENCIES_PROTO
 has_true_counts app
 converted spe_text app spe.txt

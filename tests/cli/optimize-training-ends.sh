@@ -33,6 +33,8 @@ counted() {
 }
 counted './app _exit' 10
 counted './app term; test $? = 143' 10
+# As when turboprop is started with `&`.
+(trap '' INT && counted './app x; sh -c "kill -INT \$\$"; test $? = 130' 10)
 counted 'cd / && env -i $OLDPWD/app fork' 13
 counted './app x; ./app x; ./app kill; true' 20
 says 'process\(es\) were killed and lost theirs'

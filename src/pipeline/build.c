@@ -8,43 +8,6 @@
 #include "pipeline/targets.h"
 
 #define PLAIN_FOLDER "plain"
-#define MAKE "make -j\"$(nproc)\""
-
-char *build_command_for(const char *source) {
-  static const struct {
-    const char *file, *command;
-  } systems[] = {
-      {"CMakeLists.txt",
-       "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j \"$(nproc)\""},
-      {"meson.build", "meson setup --buildtype=release build && meson compile -C build"},
-      {"configure", "./configure && " MAKE},
-      {"GNUmakefile", MAKE},
-      {"makefile", MAKE},
-      {"Makefile", MAKE},
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(systems); i++) {
-    g_autofree char *path = path_join(source, systems[i].file);
-    if (path_exists(path))
-      return g_strdup(systems[i].command);
-  }
-  return NULL;
-}
-
-char *build_command_for_target(const char *native, const char *target) {
-  g_autoptr(GString) command = g_string_new(native);
-  const char *system = "Linux";
-  if (strstr(target, "windows") || strstr(target, "mingw"))
-    system = "Windows";
-  else if (strstr(target, "apple"))
-    system = "Darwin";
-  g_autofree char *cmake =
-      g_strdup_printf("cmake -S . -B build -DCMAKE_SYSTEM_NAME=%s -DCMAKE_SYSTEM_PROCESSOR=%.*s", system,
-                      (int)strcspn(target, "-"), target);
-  g_autofree char *configure = g_strconcat("./configure --host=", target, NULL);
-  g_string_replace(command, "cmake -S . -B build", cmake, 1);
-  g_string_replace(command, "./configure", configure, 1);
-  return g_strdup(command->str);
-}
 
 static const char *completion_mark(struct pipeline *pipeline) {
   return workspace_path(&pipeline->workspace, "built");

@@ -4,12 +4,6 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/stand_in/stand_in.h"
 
-// The release build of a project whose build system is recognised, or NULL.
-char *build_command_for(const char *source);
-
-// Tells a command of that function's which target it builds for.
-char *build_command_for_target(const char *native, const char *target);
-
 // The flags are those of struct build_plan, and each may be NULL. A build by Ninja goes on where an earlier
 // attempt at the step left it.
 void build_run(struct pipeline *pipeline, enum build_kind kind, const char *const *compile_flags,

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "pgo/counters.h"
 #include "pipeline/build.h"
+#include "pipeline/build_command.h"
 #include "pipeline/deliver.h"
 #include "pipeline/install.h"
 #include "pipeline/plan.h"
@@ -176,16 +177,7 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
   toolchain_require(&pipeline->toolchain);
   imports_open(&pipeline->imports, options->imports);
   plan_stages(pipeline);
-  g_autofree char *usual = build_command_for(options->source);
-  bool is_usual = usual && (!options->build || g_str_equal(options->build, usual));
-  if (is_usual && options->target)
-    pipeline->build_command = build_command_for_target(usual, options->target);
-  else
-    pipeline->build_command = g_strdup(is_usual ? usual : options->build);
-  if (!pipeline->build_command)
-    fatal("%s has no CMakeLists.txt, meson.build, configure or Makefile. Name the project's folder with -C, "
-          "or its build command with --build.",
-          options->source);
+  build_command_require(options);
 
   // A check must not take the scratch folder that an export has left.
   g_autofree char *purpose = path_join(options->out, only_measures ? "check" : NULL);
@@ -198,6 +190,7 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
   strings_add_all(excluded, (const char *const *)options->imports);
   scratch_copy_open(&pipeline->copy, &pipeline->workspace, options->source,
                     (const char *const *)options->includes, strings_vector(excluded));
+  pipeline->build_command = build_command_choose(options, pipeline->copy.snapshot);
   stand_ins_install(pipeline->workspace.root, &pipeline->toolchain, options->target);
 }
 

@@ -69,7 +69,8 @@ AC_OUTPUT
 END
 printf 'lib_LTLIBRARIES = libstep.la\nlibstep_la_SOURCES = step.c\nbin_PROGRAMS = app\napp_SOURCES = main.c\napp_LDADD = libstep.la\n' \
   >project/Makefile.am
-(cd project && autoreconf -i 2>/dev/null)
+# As in a checkout, git ignores the configure script.
+(cd project && git init -q && git add . && echo '*' >.git/info/exclude && touch configure)
 optimize 0 --binary app --train ./app --check ./app
 all_reached
 [[ -f out/lib/libstep.so.0 ]]

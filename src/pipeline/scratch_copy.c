@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "elf/binary.h"
 #include "pipeline/source_list.h"
@@ -12,6 +13,9 @@
 
 // The snapshot, the tree, and as much again for what is built.
 enum { COPIES_NEEDED = 3 };
+
+// Threads that write to one folder wait for each other, so each takes a stretch of the sorted paths.
+enum { STRETCH = 512 };
 
 // As an access time it marks a file as unread: even `relatime` updates one this old.
 static const struct timespec LONG_AGO = {.tv_sec = STALE_TIME};
@@ -58,6 +62,22 @@ static void copy_entry(const struct scratch_copy *copy, const char *from_root, c
   }
 }
 
+struct copying {
+  const struct scratch_copy *copy;
+  const char *from_root, *to_root;
+  const GPtrArray *paths;
+};
+
+static void copy_stretch(size_t stretch, void *context) {
+  const struct copying *copying = context;
+  for (size_t i = stretch * STRETCH; i < MIN((stretch + 1) * STRETCH, copying->paths->len); i++)
+    copy_entry(copying->copy, copying->from_root, copying->to_root, copying->paths->pdata[i]);
+}
+
+static void copy_entries(struct copying copying) {
+  parallel_for((copying.paths->len + STRETCH - 1) / STRETCH, copy_stretch, &copying);
+}
+
 static void require_space(const char *folder, guint64 size) {
   struct statvfs disk;
   if (statvfs(folder, &disk) != 0 || disk.f_bavail * disk.f_frsize >= COPIES_NEEDED * size)
@@ -82,9 +102,10 @@ static char *digest_key(const char *relative) {
 // Links and folders go into the digest of the names, as no read of them can be seen.
 static void take_snapshot(struct scratch_copy *copy) {
   g_autoptr(GString) names = g_string_new(NULL), contents = g_string_new(NULL);
+  copy_entries((struct copying){copy, copy->source, copy->snapshot, copy->paths});
   for (guint i = 0; i < copy->paths->len; i++) {
     const char *relative = copy->paths->pdata[i];
-    copy_entry(copy, copy->source, copy->snapshot, relative);
+
     g_autofree char *path = path_join(copy->snapshot, relative);
     g_autofree char *content = entry_digest(path), *key = digest_key(relative);
     struct stat status = {0};
@@ -138,6 +159,7 @@ void scratch_copy_open(struct scratch_copy *copy, struct workspace *workspace, c
                                 .snapshot = workspace_path(workspace, "snapshot"),
                                 .paths = source_list(source, includes, excluded, &size),
                                 .digests = json_object(),
+                                .laid = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
                                 .sees_reads = reads_can_be_seen(workspace_path(workspace, "canary"))};
   folder_reset(copy->snapshot);
   require_space(workspace->root, size);
@@ -148,21 +170,60 @@ void scratch_copy_open(struct scratch_copy *copy, struct workspace *workspace, c
 void scratch_copy_close(struct scratch_copy *copy) {
   g_ptr_array_unref(copy->paths);
   json_decref(copy->digests);
+  g_hash_table_unref(copy->laid);
   g_free(copy->names_digest);
   g_free(copy->contents_digest);
 }
 
+static bool same_time(struct timespec a, struct timespec b) {
+  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+// No program can change a file and keep its change time.
+static bool keep_if_untouched(const char *path, const struct stat *status, void *context) {
+  const struct scratch_copy *copy = context;
+  const struct stat *laid = g_hash_table_lookup(copy->laid, path_within(path, copy->workspace->tree));
+  bool is_untouched = laid && laid->st_ino == status->st_ino && laid->st_mode == status->st_mode &&
+                      laid->st_uid == status->st_uid &&
+                      (S_ISDIR(status->st_mode) || (same_time(laid->st_ctim, status->st_ctim) &&
+                                                    same_time(laid->st_mtim, status->st_mtim)));
+  if (!is_untouched)
+    path_remove(path);
+  return is_untouched;
+}
+
+static bool stat_in_tree(const struct scratch_copy *copy, const char *relative, struct stat *status) {
+  g_autofree char *path = path_join(copy->workspace->tree, relative);
+  return lstat(path, status) == 0;
+}
+
+static void note_laid(const struct scratch_copy *copy, const char *relative) {
+  struct stat *status = g_new0(struct stat, 1);
+  stat_in_tree(copy, relative, status);
+  g_hash_table_insert(copy->laid, (char *)relative, status);
+}
+
+// A build reads few of a large tree's files, and the others stay.
 void scratch_copy_reset(const struct scratch_copy *copy) {
-  folder_reset(copy->workspace->tree);
+  const char *tree = copy->workspace->tree;
+  struct stat status;
+  if (lstat(tree, &status) == 0 && keep_if_untouched(tree, &status, (void *)copy))
+    folder_walk(tree, keep_if_untouched, (void *)copy);
+  folder_create(tree);
+  g_autoptr(GPtrArray) missing = g_ptr_array_new();
   for (guint i = 0; i < copy->paths->len; i++)
-    copy_entry(copy, copy->snapshot, copy->workspace->tree, copy->paths->pdata[i]);
+    if (!stat_in_tree(copy, copy->paths->pdata[i], &status))
+      g_ptr_array_add(missing, copy->paths->pdata[i]);
+  copy_entries((struct copying){copy, copy->snapshot, tree, missing});
+  note_laid(copy, "");
+  for (guint i = 0; i < missing->len; i++)
+    note_laid(copy, missing->pdata[i]);
 }
 
 bool scratch_copy_is_source(const struct scratch_copy *copy, const char *path, const struct stat *status) {
   g_autofree char *original = path_join(copy->snapshot, path_within(path, copy->workspace->tree));
   struct stat copied;
-  return lstat(original, &copied) == 0 && copied.st_mtim.tv_sec == status->st_mtim.tv_sec &&
-         copied.st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+  return lstat(original, &copied) == 0 && same_time(copied.st_mtim, status->st_mtim);
 }
 
 bool scratch_copy_is_intact(const struct scratch_copy *copy) {

@@ -18,6 +18,7 @@ struct scratch_copy {
   json_t *digests;       // of each file, by path
   char *names_digest;    // changes when a file is added or removed
   char *contents_digest; // changes when any file does
+  GHashTable *laid;      // by path: its struct stat in the tree, as it was when it was copied there
   bool sees_reads;       // the file system keeps access times
 };
 
@@ -27,7 +28,7 @@ void scratch_copy_open(struct scratch_copy *copy, struct workspace *workspace, c
                        const char *const *includes, const char *const *excluded);
 void scratch_copy_close(struct scratch_copy *copy);
 
-// Makes the tree anew.
+// Makes the tree as it is in the snapshot again.
 void scratch_copy_reset(const struct scratch_copy *copy);
 
 // Whether a file in the tree is still as it was copied.

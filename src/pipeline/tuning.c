@@ -28,15 +28,16 @@ enum { FIRST_OF_LAYOUT = 3 };
 struct trial {
   struct step step;
   enum code_size code_size; // CODE_SIZES for the trial of cloning, which keeps the leader's
+  double slowness;          // of its steps, against the same ones before it
 };
 
 static json_t *run_trial(struct pipeline *pipeline);
 
 // The cheapest comes first.
 static const struct trial trials[] = {
-    {{"trial-cloning", "trying cloned paths", run_trial}, CODE_SIZES},
-    {{"trial-compact", "trying compact code", run_trial}, CODE_COMPACT},
-    {{"trial-roomy", "trying roomy code", run_trial}, CODE_ROOMY},
+    {{"trial-cloning", "trying cloned paths", run_trial}, CODE_SIZES, 1},
+    {{"trial-compact", "trying compact code", run_trial}, CODE_COMPACT, 1},
+    {{"trial-roomy", "trying roomy code", run_trial}, CODE_ROOMY, 2.2},
 };
 
 static const struct trial *running_trial(const struct pipeline *pipeline) {
@@ -170,7 +171,7 @@ static double expected_seconds(const struct pipeline *pipeline, const struct tri
   if (trial->code_size == CODE_SIZES || pipeline->variant.clones_paths)
     seconds += step_seconds(pipeline, &record_step);
   for (const struct step *const *step = steps_of(trial); *step; step++)
-    seconds += step_seconds(pipeline, *step);
+    seconds += trial->slowness * step_seconds(pipeline, *step);
   return seconds;
 }
 

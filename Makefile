@@ -3,7 +3,7 @@
 BUILD_PACKAGES = build-essential cmake pkg-config libglib2.0-dev libjansson-dev libelf-dev libdw-dev \
 	libxxhash-dev libzstd-dev libzydis-dev libsimde-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
 TEST_PACKAGES = libcmocka-dev git jq gdb valgrind elfutils linux-perf zstd python3 util-linux \
-	clang-19 lld-19 libclang-rt-19-dev qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz \
+	clang-19 lld-19 llvm-19 libclang-rt-19-dev qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross protobuf-compiler graphviz \
 	bolt-22 meson ninja-build ccache autoconf automake libtool man-db file dpkg-dev slurmctld slurmd slurm-client munge \
 	gcc-mingw-w64-x86-64-win32 chromium strace
 LINT_PACKAGES = clang-format-22 clang-tidy-22 shellcheck mypy

@@ -76,7 +76,7 @@ says 'is damaged at .<<<<<<< HEAD'
 rm profiles/cspgo.profdata
 exits 1 rebuild --profiles profiles
 says 'lacks cspgo.profdata'
-echo '{"version": 2}' >profiles/manifest.json
+echo '{"version": 99}' >profiles/manifest.json
 exits 1 rebuild --profiles profiles
 says 'Use a newer one'
 exits 1 rebuild --profiles nowhere

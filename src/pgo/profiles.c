@@ -93,12 +93,15 @@ static void require_one_kind(const char *const *paths) {
           frontend, other);
 }
 
+static bool shows_a_count(const char *const *argv) {
+  g_autofree char *summary = command_output(&(struct command){.argv = argv});
+  return summary && g_regex_match_simple("^Maximum (function|internal block) count: [1-9]", summary,
+                                         G_REGEX_MULTILINE, 0);
+}
+
 static void require_counts(const char *merger, const char *path) {
-  g_autofree char *plain = command_output(&(struct command){.argv = STRINGS(merger, "show", path)});
-  g_autofree char *context =
-      command_output(&(struct command){.argv = STRINGS(merger, "show", "--showcs", path)});
-  g_autofree char *both = g_strconcat(plain ? plain : "", context, NULL);
-  if (g_regex_match_simple("^Maximum (function|internal block) count: [1-9]", both, G_REGEX_MULTILINE, 0))
+  if (shows_a_count(STRINGS(merger, "show", path)) ||
+      shows_a_count(STRINGS(merger, "show", "--showcs", path)))
     return;
   path_remove(path);
   fatal("every count in these profiles is 0. Train the program on real work.");

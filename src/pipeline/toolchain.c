@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/process.h"
 #include "base/strings.h"
 
@@ -143,6 +144,13 @@ static char *find_gcc_tool(const struct toolchain *toolchain, enum tool tool) {
   return path && g_path_is_absolute(path) ? g_steal_pointer(&path) : NULL;
 }
 
+static void find_tool(size_t index, void *context) {
+  struct toolchain *toolchain = context;
+  enum tool tool = (enum tool)index;
+  if (tool_name(toolchain, tool))
+    toolchain->tools[tool] = (toolchain->is_gcc ? find_gcc_tool : find_llvm_tool)(toolchain, tool);
+}
+
 static char *examine_compiler(struct toolchain *toolchain, const char *requested) {
   if (!toolchain->compiler)
     return requested ? g_strdup_printf("the compiler %s was not found", requested)
@@ -167,9 +175,7 @@ void toolchain_find(struct toolchain *toolchain, const char *compiler) {
   g_autofree char *name = compiler ? g_strdup(compiler) : newest_llvm_program("clang");
   *toolchain = (struct toolchain){.compiler = find_program(name)};
   toolchain->problem = examine_compiler(toolchain, compiler);
-  for (enum tool tool = 0; tool < TOOLS && !toolchain->problem; tool++)
-    if (tool_name(toolchain, tool))
-      toolchain->tools[tool] = (toolchain->is_gcc ? find_gcc_tool : find_llvm_tool)(toolchain, tool);
+  parallel_for(toolchain->problem ? 0 : TOOLS, find_tool, toolchain);
   // g++ would compile C as C++.
   char *c_compiler =
       toolchain->is_gcc && strstr(path_name(name), "++") ? find_gcc_program(toolchain, "gcc") : NULL;

@@ -92,14 +92,20 @@ static json_t *run_training(struct pipeline *pipeline) {
   return result;
 }
 
+// The cache keeps the finished modules of a link that is killed.
+static void link_with_counters(struct pipeline *pipeline, guint target, const GPtrArray *counting) {
+  g_autoptr(GPtrArray) flags = strings_from(strings_vector(counting));
+  strings_addf(flags, "--thinlto-cache-dir=%s", step_part(pipeline, "modules", target));
+  relink(pipeline, CS_INSTRUMENTED, target, flags, 0);
+  file_write(step_part(pipeline, "linked", target), "", 0);
+}
+
 static json_t *run_cs_instrumented(struct pipeline *pipeline) {
   g_autoptr(GPtrArray) flags = training_link_flags(pipeline, STAGE_CSPGO);
   strings_add(flags, "--lto-cs-profile-generate", "-mllvm", VALUE_COUNTERS);
-  for (guint i = 0; i < pipeline->targets->len; i++) {
+  for (guint i = 0; i < pipeline->targets->len; i++)
     if (!path_exists(step_part(pipeline, "linked", i)))
-      relink(pipeline, CS_INSTRUMENTED, i, flags, 0);
-    file_write(step_part(pipeline, "linked", i), "", 0);
-  }
+      link_with_counters(pipeline, i, flags);
   step_drop_parts(pipeline);
   require_counters(pipeline, CS_INSTRUMENTED, "--lto-cs-profile-generate");
   return NULL;

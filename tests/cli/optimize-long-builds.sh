@@ -28,9 +28,13 @@ count() {
 }
 # killed_at COMMAND N OPTION...: kills turboprop at the Nth run of the command.
 killed_at() {
+  rm -rf commands work
+  killed_again_at "$@"
+}
+killed_again_at() {
   echo "$1 $2" >hang
   shift 2
-  rm -rf hung commands work
+  rm -f hung
   "$TURBOPROP" optimize -C project --out out --compiler "$CLANG" --cleanup 'echo speed 1' "$@" 2>killed.log &
   until [[ -e hung ]]; do
     kill -0 $!
@@ -89,7 +93,8 @@ real=$(dirname "$(realpath "$(command -v "$CLANG")")")
 cat >tools/ld.lld <<END
 #!/bin/sh
 case "\$*" in *"-o twin"*--save-temps*) $top/gate twin ;; *"-o app"*--save-temps*) $top/gate app ;; esac
-exec $real/ld.lld "\$@"
+$real/ld.lld "\$@" || exit
+case "\$*" in *"-o app"*--lto-cs-profile-generate*) $top/gate counting ;; *"-o app"*address-map*) $top/gate optimized ;; esac
 END
 printf '#!/bin/sh\nexec %s -B%s "$@"\n' "$real/clang" "$top/tools" >tools/clang
 chmod +x tools/*
@@ -98,3 +103,14 @@ killed_at twin 1 "${options[@]}"
 optimize 0 "${options[@]}"
 equal "$(count app) $(count twin)" '1 2'
 cmp whole/bin/twin out/bin/twin
+
+# A link that was killed does not generate its finished modules again.
+for link in optimized counting; do
+  killed_at $link 1 "${options[@]}" --build 'ninja -j 1'
+  cache=$(echo work/*/modules-*)
+  cp -lR "$cache" $link
+  killed_again_at $link 2 "${options[@]}" --build 'ninja -j 1'
+  for module in "$link"/llvmcache-*; do [[ $module -ef $cache/${module#*/} ]]; done
+  optimize 0 "${options[@]}" --build 'ninja -j 1'
+  cmp whole/bin/app out/bin/app
+done

@@ -190,8 +190,14 @@ static int link_fully(const struct build_plan *plan, GPtrArray *arguments, const
   if (is_target)
     add_flags(plan, all, plan->target_link_flags);
   add_flags(plan, all, plan->link_flags);
+  // This cache outlasts only a link that is killed, and then has its finished modules.
+  g_autofree char *name = text_digest(output),
+                  *cache = g_strdup_printf("%s/" TEMPORARY_FOLDER "/modules-%s", plan->work, name);
+  if (is_target && plan->kind == BUILD_OPTIMIZED && !plan->toolchain.is_gcc)
+    strings_addf(all, "--thinlto-cache-dir=%s", cache);
   struct link_inputs inputs;
   int status = run_linker(plan, all, &inputs);
+  path_remove(cache);
   if (status == 0)
     build_id_restamp(output, plan->work, UNIT_SECTION);
   g_autoptr(binary_t) binary = status == 0 ? binary_try_open(output) : NULL;

@@ -80,12 +80,16 @@ static bool can_go_on(struct pipeline *pipeline) {
   return is_by_ninja;
 }
 
+static bool part_holds(const char *part, const char *text) {
+  g_autofree char *held = path_exists(part) ? file_read(part, NULL) : NULL;
+  return g_strcmp0(held, text) == 0;
+}
+
 // A step may build several times, and the plan tells those apart.
 static bool begin_build(struct pipeline *pipeline, enum build_kind kind) {
   const char *part = step_part(pipeline, "build", 0);
   g_autofree char *plan = stand_ins_plan_digest(pipeline->workspace.root);
-  g_autofree char *earlier = path_exists(part) ? file_read(part, NULL) : NULL;
-  if (g_strcmp0(plan, earlier) == 0 && can_go_on(pipeline))
+  if (part_holds(part, plan) && can_go_on(pipeline))
     return true;
   path_remove(part);
   reset(pipeline, kind);
@@ -132,15 +136,25 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
   end_build(pipeline);
 }
 
-void build_plainly(struct pipeline *pipeline) {
-  if (!path_exists(plain_tree(pipeline))) {
-    build_run(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
-    return;
-  }
-  instruct(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+static void take_plain_tree(struct pipeline *pipeline) {
   path_rename(pipeline->workspace.tree, in_work(pipeline, PLAIN_FOLDER "/replaced"));
   path_rename(plain_tree(pipeline), pipeline->workspace.tree);
   path_remove(in_work(pipeline, PLAIN_FOLDER));
+}
+
+// The part says that the tree is plain already, and goes when any step runs. It serves once, as a failed
+// install may have spoiled the tree.
+void build_plainly(struct pipeline *pipeline) {
+  instruct(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+  if (part_holds(step_part(pipeline, "plain", 0), pipeline->copy.contents_digest)) {
+    step_drop_parts(pipeline);
+    return;
+  }
+  if (path_exists(plain_tree(pipeline)))
+    take_plain_tree(pipeline);
+  else
+    build_run(pipeline, BUILD_BASELINE, NULL, NULL, NULL);
+  file_write(step_part(pipeline, "plain", 0), pipeline->copy.contents_digest, -1);
 }
 
 void build_keep_target(struct pipeline *pipeline, const char *stage, guint target) {

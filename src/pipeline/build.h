@@ -12,7 +12,8 @@ void build_run(struct pipeline *pipeline, enum build_kind kind, const char *cons
 // Keeps the tree of the baseline build that has just ended, which leaves none.
 void build_set_plain_aside(struct pipeline *pipeline);
 
-// Makes the tree a baseline build: the one that was set aside, if no file has changed since.
+// Makes the tree a baseline build: the one that was set aside or that a failed install has left, if no file
+// has changed since.
 void build_plainly(struct pipeline *pipeline);
 
 // Whether the tree holds a build that ran to its end.

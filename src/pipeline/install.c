@@ -69,6 +69,7 @@ void install_result(struct pipeline *pipeline, enum stage shipped) {
                             .log = pipeline->log};
   command_require(&install, "the --install command",
                   "The result in --out is complete. Make the command succeed at the root of the source.");
+  step_drop_parts(pipeline);
   require_no_link(pipeline, &install);
   progress_end();
 }

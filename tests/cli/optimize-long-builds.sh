@@ -44,12 +44,16 @@ killed_again_at() {
   rm hang
 }
 
+optimize 1 "${options[@]}" --install "cp app manual $top/missing/"
 optimize 0 "${options[@]}" --install "cp app manual $top"
 equal "$(count main.c)" 3
 cmp app out/bin/app
 mv out whole
 echo new >project/manual
-optimize 0 "${options[@]}" --install "cp app manual $top"
+# An install that spoils the tree fails one more, and then the tree is built anew.
+optimize 1 "${options[@]}" --install 'rm main.o && false'
+optimize 1 "${options[@]}" --install "cp app main.o manual $top"
+optimize 0 "${options[@]}" --install "cp app main.o manual $top"
 equal "$(cat manual)" new
 optimize 0 "${options[@]}" --bench './app 3'
 says 'link with the layout: kept'

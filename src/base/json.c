@@ -37,9 +37,17 @@ json_t *json_bytes_list(const GPtrArray *strings) {
   return list;
 }
 
+bool json_is_string_list(const json_t *value) {
+  for (size_t i = 0; i < json_array_size(value); i++)
+    if (!json_is_string(json_array_get(value, i)))
+      return false;
+  return json_is_array(value);
+}
+
 GPtrArray *json_bytes_list_value(const json_t *list) {
   GPtrArray *strings = strings_new();
-  for (size_t i = 0; i < json_array_size(list); i++)
+  size_t count = json_is_string_list(list) ? json_array_size(list) : 0;
+  for (size_t i = 0; i < count; i++)
     g_ptr_array_add(strings, json_bytes_value(json_array_get(list, i)));
   return strings;
 }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 json_t *json_read(const char *path);
 void json_write(const char *path, const json_t *value);
@@ -11,7 +12,9 @@ void json_write(const char *path, const json_t *value);
 json_t *json_bytes(const char *bytes);
 char *json_bytes_value(const json_t *value);
 json_t *json_bytes_list(const GPtrArray *strings);
-GPtrArray *json_bytes_list_value(const json_t *list);
+GPtrArray *json_bytes_list_value(const json_t *list); // empty, if it is no list of strings
+
+bool json_is_string_list(const json_t *value);
 
 // A string for people to read: bytes that are not UTF-8 become U+FFFD.
 json_t *json_text(const char *bytes);

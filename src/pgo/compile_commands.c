@@ -17,11 +17,10 @@ static void compile_command_free(void *data) {
 
 static GPtrArray *words_of(const json_t *entry, const char *directory) {
   g_autoptr(GPtrArray) listed = strings_new();
-  size_t i = 0;
-  const json_t *word = NULL;
-  json_array_foreach(json_object_get(entry, "arguments"), i, word) {
-    strings_add(listed, json_string_value(word));
-  }
+  const json_t *arguments = json_object_get(entry, "arguments");
+  size_t count = json_is_string_list(arguments) ? json_array_size(arguments) : 0;
+  for (size_t i = 0; i < count; i++)
+    strings_add(listed, json_string_value(json_array_get(arguments, i)));
   g_auto(GStrv) split = NULL;
   if (!listed->len && json_string_at(entry, "command"))
     g_shell_parse_argv(json_string_at(entry, "command"), NULL, &split, NULL);

@@ -15,6 +15,24 @@ static bool stored_profiles_have(const struct stored_profiles *stored, const cha
   return path_exists(path);
 }
 
+// Such a value would otherwise count as not given, and the build would differ from the trained one.
+static void require_types(json_t *manifest, const char *path) {
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach (manifest, key, value) {
+    const char *wanted = NULL;
+    if (g_strv_contains(STRINGS("binaries", "includes", "prebuilt"), key) && !json_is_string_list(value))
+      wanted = "a list of strings";
+    if (g_strv_contains(STRINGS("compiler_command", "lto", "build", "code_size"), key) &&
+        !json_is_string(value))
+      wanted = "a string";
+    if (g_strv_contains(STRINGS("bolt", "cspgo", "allow_scratch_path"), key) && !json_is_boolean(value))
+      wanted = "true or false";
+    if (wanted && !json_is_null(value))
+      fatal("`%s` in %s is not %s. Correct it, or restore the file.", key, path, wanted);
+  }
+}
+
 static void read_manifest(struct stored_profiles *stored) {
   g_autofree char *path = path_join(stored->path, MANIFEST);
   stored->manifest = json_read(path);
@@ -24,6 +42,7 @@ static void read_manifest(struct stored_profiles *stored) {
   if ((version != (double)FIRST_VERSION && version != (double)VERSION_WITH_CODE_SIZE) ||
       stored->code_size == CODE_SIZES)
     fatal("%s is of a version that this turboprop does not know. Use a newer one.", path);
+  require_types(stored->manifest, path);
   stored->stage = stage_named(json_string_at(stored->manifest, "shipped"));
   stored->is_gcc = stored_profiles_have(stored, GCOV_PROFILE);
   const char *lto = json_string_at(stored->manifest, "lto");

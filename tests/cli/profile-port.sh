@@ -131,5 +131,8 @@ says 'is an IR profile' 'fit no other target' 'optimize --portable'
 sed -i '1i #include <absent.h>' app.cpp
 exits 1 profile port --profile app.profdata -p . --target aarch64-linux-gnu -o new.profdata
 says absent.h --target-flags
+echo '[{"directory": ".", "file": "app.cpp", "arguments": ["c++", "-D", 1, "app.cpp"]}]' >numbers.json
+exits 1 profile port --profile app.profdata -p numbers.json --target aarch64-linux-gnu -o new.profdata
+says 'write it again'
 exits 2 profile port --profile app.profdata -p . --target aarch64-linux-gnu -o app.profdata
 [[ ! -e new.profdata ]]

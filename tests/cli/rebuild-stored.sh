@@ -76,6 +76,11 @@ says 'is damaged at .<<<<<<< HEAD'
 rm profiles/cspgo.profdata
 exits 1 rebuild --profiles profiles
 says 'lacks cspgo.profdata'
+for edit in 'binaries = ["build/app", 0, "other"]' 'binaries = "build/app"' 'build = ["make"]' 'cspgo = "false"'; do
+  jq ".$edit" ../out/profiles/manifest.json >profiles/manifest.json
+  exits 1 rebuild --profiles profiles
+  says "${edit%% *}. in .* is not (a list of strings|a string|true or false)"
+done
 echo '{"version": 99}' >profiles/manifest.json
 exits 1 rebuild --profiles profiles
 says 'Use a newer one'

@@ -5,10 +5,8 @@ from .setup import BOTH_LEVELS, LEVELS, Setup
 
 
 def for_linux(setup: Setup) -> Batches:
-    # The longest come first, so that no processor waits at the end.
-    kinds = [(triple, level) for level in reversed(BOTH_LEVELS) for triple in setup.triples]
-    sqlite = [run for kind in kinds for run in setup.sqlite_compiles(*kind)]
-    yield sqlite + [run for kind in kinds for run in setup.abseil_compiles(*kind)]
+    sqlite = [run for kind in setup.kinds for run in setup.sqlite_compiles(*kind)]
+    yield sqlite + [run for kind in setup.kinds for run in setup.abseil_compiles(*kind)]
 
 
 def objective_c(setup: Setup) -> Batches:
@@ -23,7 +21,7 @@ def objective_c(setup: Setup) -> Batches:
     ]
     yield [
         Run([*compiler, *LEVELS[level], "-c", source, "-o", "/dev/null"], may_fail=True)
-        for level in reversed(BOTH_LEVELS)
+        for level in BOTH_LEVELS
         for source in sorted(gnustep.glob("Tools/*.m"))
     ]
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .runner import Batches, Run, Words
-from .setup import BOTH_LEVELS, Setup
+from .setup import Setup
 
 SHARED_HEADERS = """algorithm atomic chrono functional map memory mutex sstream string unordered_map vector
 absl/container/flat_hash_map.h absl/strings/str_cat.h absl/strings/str_format.h absl/time/time.h""".split()
@@ -27,7 +27,7 @@ def completions(compiler: Words, source: Path) -> list[Run]:
 def shared_header(setup: Setup) -> Batches:
     header = setup.output("shared.h")
     header.write_text("".join(f"#include <{name}>\n" for name in SHARED_HEADERS))
-    kinds = [(triple, level) for triple in setup.triples for level in BOTH_LEVELS]
+    kinds = setup.kinds
     made = {kind: setup.output(*kind, "shared.pch") for kind in kinds}
     yield [Run([*setup.abseil_compiler(*kind), "-xc++-header", header, "-o", made[kind]]) for kind in kinds]
     runs = []

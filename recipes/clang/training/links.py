@@ -12,11 +12,10 @@ def linker_for(setup: Setup, triple: str) -> Words:
 
 
 def elf(setup: Setup) -> Batches:
-    kinds = [(triple, level) for triple in setup.triples for level in BOTH_LEVELS]
-    yield [run for kind in kinds for run in setup.sqlite_compiles(*kind) + setup.abseil_compiles(*kind)]
+    yield [run for kind in setup.kinds for run in setup.sqlite_compiles(*kind) + setup.abseil_compiles(*kind)]
     styles: list[Words] = [[], ["-Wl,--gc-sections,--icf=safe,-O2"], ["-Wl,--gdb-index,--build-id,-z,now"]]
     runs = []
-    for kind in kinds:
+    for kind in setup.kinds:
         for index, style in enumerate(styles):
             linker: Words = [*linker_for(setup, kind[0]), *style, "-o"]
             runs.append(Run([*linker, setup.output(*kind, f"sqlite-{index}"), *made_by(setup.sqlite_compiles(*kind))]))
@@ -38,7 +37,7 @@ def thin_lto(setup: Setup) -> Batches:
 
 
 def coff(setup: Setup) -> Batches:
-    compiles = {level: setup.sqlite_compiles(MINGW, level) for level in reversed(BOTH_LEVELS)}
+    compiles = {level: setup.sqlite_compiles(MINGW, level) for level in BOTH_LEVELS}
     yield [run for runs in compiles.values() for run in runs]
     linker: Words = [setup.bin / "clang", f"--target={MINGW}", "-fuse-ld=lld"]
     yield [Run([*linker, *made_by(runs), "-o", setup.output(MINGW, level, "sqlite.exe")]) for level, runs in compiles.items()]
@@ -47,7 +46,7 @@ def coff(setup: Setup) -> Batches:
 def mach_o(setup: Setup) -> Batches:
     """musl's headers take the place of Apple's, and the C library is left to be found at run time."""
     headers: Words = ["-U__APPLE__", "-nostdlibinc", "-isystem", setup.packages / "include/x86_64-linux-musl"]
-    kinds = [(APPLE[triple], level) for level in reversed(BOTH_LEVELS) for triple in setup.triples if triple in APPLE]
+    kinds = [(APPLE[triple], level) for triple, level in setup.kinds if triple in APPLE]
     yield [run for kind in kinds for run in setup.sqlite_compiles(*kind, headers)]
     linker: Words = [setup.bin / "ld64.lld", "-platform_version", "macos", "13", "13", "-undefined", "dynamic_lookup"]
     runs = []

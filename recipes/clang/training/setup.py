@@ -20,7 +20,7 @@ LINUX_TARGETS = {
     "SystemZ": ("s390x-linux-gnu", "s390x"),
 }
 LEVELS = {"debug": ["-O0", "-g"], "release": ["-O2"], "thin": ["-O2", "-flto=thin"]}
-BOTH_LEVELS = ["debug", "release"]
+BOTH_LEVELS = ["release", "debug"]  # the longer first, so that no processor waits at the end
 NOT_OF_LIBRARY = re.compile("_test|test_|testing|benchmark|mock|fuzzer|matchers|_win|gentables|print_hash")
 
 
@@ -39,6 +39,11 @@ class Setup:
     @property
     def packages(self) -> Path:
         return self.inputs / "headers" / "usr"
+
+    @property
+    def kinds(self) -> list[tuple[str, str]]:
+        """Each triple at each level."""
+        return [(triple, level) for level in BOTH_LEVELS for triple in self.triples]
 
     def require_headers(self) -> None:
         for triple, architecture in LINUX_TARGETS.values():

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(turboprop VERSION 0.4.0 LANGUAGES C ASM)
+project(turboprop VERSION 0.5.0 LANGUAGES C ASM)
 
 option(TURBOPROP_STRICT "Treat warnings as errors" OFF)
 option(TURBOPROP_SANITIZE "Build with ASan and UBSan" OFF)

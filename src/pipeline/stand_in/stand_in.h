@@ -66,4 +66,5 @@ void stand_in_protect_source(const struct build_plan *plan, const char *path);
 #define NATIVE_TRIPLE "x86_64-linux-gnu-"
 
 #define STAND_INS_FOLDER "stand-ins"
-#define LINKER_STAND_IN "turboprop-linker"
+// CMake learns where libraries are from the linker's command, which it knows by a name that ends so.
+#define LINKER_STAND_IN "turboprop-ld"

@@ -14,7 +14,7 @@ TRAINING_PACKAGES = clang-tools-22 tcl gcc-mingw-w64-x86-64-win32 libstdc++-12-d
 BOOTSTRAP_DIR = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/turboprop/$@
 JOBS = $(shell nproc)
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
-TRAINING_FILES = $(wildcard recipes/clang/modules/*)
+RECIPE_FILES = $(wildcard recipes/clang/modules/* recipes/clang/precompiled/*.h)
 SCRIPTS = .ci/run $(shell grep -rlE '^\#!/bin/(ba)?sh|shellcheck shell=' scripts examples tests bench packaging recipes)
 
 .PHONY: all setup demo clang tblgen install deb test lint format
@@ -53,10 +53,10 @@ test: setup
 lint: setup
 	@scripts/install-packages $(TEST_PACKAGES) $(LINT_PACKAGES)
 	cmake -S . -B build/release -DTURBOPROP_STRICT=ON --log-level=WARNING
-	clang-format-22 --dry-run --Werror $(C_FILES) $(TRAINING_FILES)
+	clang-format-22 --dry-run --Werror $(C_FILES) $(RECIPE_FILES)
 	printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy-22 --quiet -p build/release
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 	mypy --strict --cache-dir=build/mypy tests/tools examples/python/workload bench/*.py recipes/clang
 
 format:
-	clang-format-22 -i $(C_FILES) $(TRAINING_FILES)
+	clang-format-22 -i $(C_FILES) $(RECIPE_FILES)

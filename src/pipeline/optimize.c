@@ -188,8 +188,10 @@ static void open_pipeline(struct pipeline *pipeline, const struct optimize_optio
   // again.
   g_autoptr(GPtrArray) excluded = strings_of(options->out, pipeline->workspace.root);
   strings_add_all(excluded, (const char *const *)options->imports);
+  progress_begin("copying the source");
   scratch_copy_open(&pipeline->copy, &pipeline->workspace, options->source,
                     (const char *const *)options->includes, strings_vector(excluded));
+  progress_pause();
   pipeline->build_command = build_command_choose(options, pipeline->copy.snapshot);
   stand_ins_install(pipeline->workspace.root, &pipeline->toolchain, options->target);
 }

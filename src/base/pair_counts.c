@@ -1,8 +1,10 @@
 #include "base/pair_counts.h"
 
 #include "base/arrays.h"
+#include "base/sort.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { INITIAL_CAPACITY = 64 };
 
@@ -55,17 +57,27 @@ void pair_counts_absorb(struct pair_counts *sum, struct pair_counts *more, doubl
   pair_counts_clear(more);
 }
 
-static int compare_pairs(const void *left, const void *right) {
-  const struct pair_count *a = left, *b = right;
-  return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+static int by_target(const void *left, const void *right) {
+  return COMPARE(((const struct pair_count *)left)->to, ((const struct pair_count *)right)->to);
 }
 
 GArray *pair_counts_sorted(const struct pair_counts *counts) {
-  GArray *pairs = g_array_sized_new(FALSE, FALSE, sizeof(struct pair_count), (guint)counts->size);
+  g_autofree struct sort_key *keys = g_new(struct sort_key, counts->size);
+  guint size = 0;
   pair_counts_for (pair, counts)
-    g_array_append_vals(pairs, pair, 1);
-  g_array_sort(pairs, compare_pairs);
-  return pairs;
+    keys[size++] = (struct sort_key){pair->from, (uint32_t)(pair - counts->slots)};
+  sort_keys(keys, size);
+  GArray *sorted = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(struct pair_count)), size);
+  struct pair_count *pairs = array_items(sorted, struct pair_count);
+  for (guint i = 0; i < size; i++)
+    pairs[i] = counts->slots[keys[i].index];
+  for (guint first = 0, end = 1; first < size; first = end++) {
+    while (end < size && pairs[end].from == pairs[first].from)
+      end++;
+    if (end - first > 1)
+      qsort(pairs + first, end - first, sizeof *pairs, by_target);
+  }
+  return sorted;
 }
 
 void pair_counts_clear(struct pair_counts *counts) {

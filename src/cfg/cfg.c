@@ -12,7 +12,7 @@
 // Above this share of jumps into the middle of a block, the addresses belong to another build.
 static const double MAX_STRAY_SHARE = 0.3;
 
-enum { BATCH_SLOTS = 1 << 16, SHARE_SLOTS = 1 << 10 };
+enum { BATCH_PAIRS = 1 << 15, SHARE_PAIRS = 1 << 9 };
 
 struct flow {
   uint64_t falls;   // into the next block
@@ -104,43 +104,45 @@ static void add_run(struct builder *builder, uint32_t first, uint32_t last, uint
     add_to(&flows[i].falls, count);
 }
 
-// Finding the blocks of addresses is most of the work, so threads do that ahead, a batch of slots at a time.
+// Finding the blocks of addresses is most of the work, so threads do that ahead, a batch of pairs at a time.
 struct batch {
   const struct address_map *map;
-  const struct pair_count *slots;
+  const struct pair_count *pairs;
   size_t size;
   bool are_runs;
-  struct transfer found[BATCH_SLOTS]; // for a run, only its first and last block
+  struct transfer found[BATCH_PAIRS]; // for a run, only its first and last block
 };
 
 static void find_blocks(size_t share, void *context) {
   struct batch *batch = context;
-  for (size_t i = share * SHARE_SLOTS; i < MIN(batch->size, (share + 1) * SHARE_SLOTS); i++) {
-    const struct pair_count *pair = &batch->slots[i];
-    if (pair->count && !batch->are_runs) {
-      batch->found[i] = transfer_of(batch->map, pair->from, pair->to);
-    } else if (pair->count) {
+  for (size_t i = share * SHARE_PAIRS; i < MIN(batch->size, (share + 1) * SHARE_PAIRS); i++) {
+    const struct pair_count *pair = &batch->pairs[i];
+    if (batch->are_runs) {
       uint32_t first = address_map_branch_target(batch->map, pair->from),
                last = address_map_block_at(batch->map, pair->to);
       batch->found[i] = (struct transfer){.source = runs_straight(batch->map, first, last) ? first : NO_BLOCK,
                                           .target = last};
+    } else {
+      batch->found[i] = transfer_of(batch->map, pair->from, pair->to);
     }
   }
 }
 
+// In the order of their addresses, a large program's blocks stay in the cache from one pair to the next.
 static void add_all(struct builder *builder, const struct pair_counts *counts, bool are_runs) {
+  g_autoptr(GArray) sorted = pair_counts_sorted(counts);
   g_autofree struct batch *batch = g_new(struct batch, 1);
   batch->map = builder->cfg->map;
   batch->are_runs = are_runs;
-  for (size_t start = 0; start < counts->capacity; start += BATCH_SLOTS) {
-    batch->slots = counts->slots + start;
-    batch->size = MIN(BATCH_SLOTS, counts->capacity - start);
-    parallel_for((batch->size + SHARE_SLOTS - 1) / SHARE_SLOTS, find_blocks, batch);
+  for (size_t start = 0; start < sorted->len; start += BATCH_PAIRS) {
+    batch->pairs = array_items(sorted, struct pair_count) + start;
+    batch->size = MIN(BATCH_PAIRS, sorted->len - start);
+    parallel_for((batch->size + SHARE_PAIRS - 1) / SHARE_PAIRS, find_blocks, batch);
     for (size_t i = 0; i < batch->size; i++) {
-      if (batch->slots[i].count && are_runs)
-        add_run(builder, batch->found[i].source, batch->found[i].target, batch->slots[i].count);
-      else if (batch->slots[i].count)
-        add_branch(builder, batch->found[i], batch->slots[i].count);
+      if (are_runs)
+        add_run(builder, batch->found[i].source, batch->found[i].target, batch->pairs[i].count);
+      else
+        add_branch(builder, batch->found[i], batch->pairs[i].count);
     }
   }
 }

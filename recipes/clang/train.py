@@ -42,8 +42,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bin", type=Path, required=True, help="the folder that has clang, lld and clang-scan-deps")
     parser.add_argument("--targets", type=names, default=["X86"], help="as in LLVM_TARGETS_TO_BUILD (default: X86)")
     parser.add_argument("--groups", type=names, default=[], help=f"of {', '.join(GROUPS)} (default: all)")
-    parser.add_argument("--with-tidy", action="store_true", help="all groups include tidy")
-    parser.add_argument("--run-every-tool", action="store_true", help="adds a short run of each, whatever the groups")
+    parser.add_argument("--with-tidy", action="store_true", help="adds the group tidy")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="default: one a processor")
     options = parser.parse_args()
     for name in options.groups:
@@ -58,10 +57,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    chosen = options.groups or [name for name in GROUPS if name != "tidy" or options.with_tidy]
+    chosen = (options.groups or [name for name in GROUPS if name != "tidy"]) + ["tidy"] * options.with_tidy
     groups = {name: group for name, group in GROUPS.items() if name in chosen}
-    if options.run_every_tool:
-        groups["each tool"] = lambda setup: compiles.each_tool(setup, options.with_tidy)
     total = Tally()
     with tempfile.TemporaryDirectory() as folder:
         setup = Setup(options.bin.absolute(), options.inputs.resolve(), Path(folder), linux_triples(options.targets))

@@ -41,15 +41,3 @@ def clang_cl(setup: Setup) -> Batches:
     ]
     linker: Words = [setup.bin / "lld-link", "/dll", "/noentry", "/debug", "/nodefaultlib", "/force:unresolved"]
     yield [Run([*linker, f"/out:{path.with_suffix('.dll')}", path]) for path in objects.values()]
-
-
-def each_tool(setup: Setup, with_tidy: bool) -> Batches:
-    """turboprop insists that a training runs every binary, whichever groups were chosen."""
-    source = setup.output("main.c")
-    source.write_text("#include <stdio.h>\nint main(void) { return puts(\"\"); }\n")
-    compiler: Words = [setup.bin / "clang", source]
-    yield [
-        Run([*compiler, "-fuse-ld=lld", "-o", setup.output("main")]),
-        Run([setup.bin / "clang-scan-deps", "--", *compiler, "-c", "-o", "main.o"]),
-        *([Run([setup.bin / "clang-tidy", "--checks=bugprone-*", source, "--"])] if with_tidy else []),
-    ]

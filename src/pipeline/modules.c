@@ -11,6 +11,7 @@
 #include "pipeline/relink.h"
 #include "pipeline/targets.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -47,15 +48,9 @@ static void collect_bitcode(struct pipeline *pipeline, guint target, const struc
   }
 }
 
-void modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint target, const GPtrArray *flags,
-                           int errors) {
-  path_remove(module_path(pipeline, target, ""));
+static void link_and_keep(struct pipeline *pipeline, const char *stage, guint target,
+                          const struct link_record *link, const GPtrArray *flags, int errors) {
   folder_create(module_path(pipeline, target, "cache"));
-  g_autoptr(link_record_t) link = relink_record(pipeline, target);
-  if (!modules_are_possible(pipeline) || link->has_outside_bitcode) {
-    relink(pipeline, stage, target, flags, errors);
-    return;
-  }
   g_autoptr(GPtrArray) lasting = strings_from(strings_vector(flags));
   strings_add(lasting, "-mllvm", "-preserve-bc-uselistorder",
               "--thinlto-cache-policy=prune_after=0s:cache_size=0%:cache_size_files=0");
@@ -66,6 +61,29 @@ void modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint t
   collect_bitcode(pipeline, target, link);
   json_auto_t *kept_flags = json_bytes_list(lasting);
   json_write(module_path(pipeline, target, FLAGS), kept_flags);
+}
+
+// A module that comes from the cache says nothing, so what the linker said of it lasts as long as the cache.
+char *modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint target,
+                            const GPtrArray *flags) {
+  const char *said = step_part(pipeline, "said", target), *linked = step_part(pipeline, "linked", target);
+  if (path_exists(linked))
+    return file_read(said, NULL);
+  g_autoptr(link_record_t) link = relink_record(pipeline, target);
+  bool can_keep = modules_are_possible(pipeline) && !link->has_outside_bitcode;
+  if (!can_keep || !path_exists(said)) {
+    path_remove(module_path(pipeline, target, ""));
+    file_write(said, "", 0);
+  }
+  int errors = open(said, O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (errors < 0)
+    fatal_errno("cannot write %s", said);
+  if (can_keep)
+    link_and_keep(pipeline, stage, target, link, flags, errors);
+  else
+    relink(pipeline, stage, target, flags, errors);
+  file_write(linked, "", 0);
+  return capture_finish(errors);
 }
 
 // The code generator's command for what lld does with these arguments.
@@ -119,7 +137,8 @@ static void read_symbols(size_t half, void *context) {
   g_autoptr(GPtrArray) arguments =
       strings_of("--defined-only", "--just-symbol-name", "--print-file-name", "--no-sort");
   for (const char *const *entry = strings_vector(entries); *entry; entry++) {
-    if (g_str_has_suffix(*entry, ".timestamp"))
+    // A link that was killed leaves its unfinished objects.
+    if (g_str_has_suffix(*entry, ".timestamp") || g_str_has_suffix(*entry, ".tmp.o"))
       continue;
     strings_add(arguments, *entry);
     array_add(reading->files, struct module_file, g_strdup(*entry), string_set_new(), NULL);

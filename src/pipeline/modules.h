@@ -17,9 +17,9 @@
 // Whether this toolchain and kind of LTO can do that.
 bool modules_are_possible(const struct pipeline *pipeline);
 
-// As relink, and keeps the modules if it can.
-void modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint target, const GPtrArray *flags,
-                           int errors);
+// As relink, and keeps the modules if it can. It goes on after a kill. Returns the linker's error output.
+char *modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint target,
+                            const GPtrArray *flags);
 
 struct module_counts {
   guint all, touched, generated; // the rest of the touched ones were made by an earlier run

@@ -2,7 +2,6 @@
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/process.h"
 #include "base/strings.h"
 #include "elf/address_map.h"
 #include "pgo/frontend.h"
@@ -172,25 +171,13 @@ GPtrArray *cs_profile_flags(struct pipeline *pipeline) {
   return flags;
 }
 
-// Returns the linker's error output, which has the evidence.
-static char *link_with_context(struct pipeline *pipeline, guint target, const GPtrArray *flags) {
-  const char *part = step_part(pipeline, "linked", target);
-  if (path_exists(part))
-    return file_read(part, NULL);
-  int errors = capture_open();
-  modules_link_and_keep(pipeline, stage_name(STAGE_CSPGO), target, flags, errors);
-  char *output = capture_finish(errors);
-  file_write(part, output, -1);
-  return output;
-}
-
 static json_t *run_cspgo(struct pipeline *pipeline) {
   g_autofree char *profile = prepare_cs_profile(pipeline);
   g_autoptr(GPtrArray) flags = cs_profile_flags(pipeline);
   strings_add(flags, "-mllvm", REACH_OPTION);
   g_autoptr(GString) output = g_string_new(NULL);
   for (guint i = 0; i < pipeline->targets->len; i++) {
-    g_autofree char *errors = link_with_context(pipeline, i, flags);
+    g_autofree char *errors = modules_link_and_keep(pipeline, stage_name(STAGE_CSPGO), i, flags);
     g_string_append(output, errors);
   }
   step_drop_parts(pipeline);

@@ -98,7 +98,11 @@ cat >tools/ld.lld <<END
 #!/bin/sh
 case "\$*" in *"-o twin"*--save-temps*) $top/gate twin ;; *"-o app"*--save-temps*) $top/gate app ;; esac
 $real/ld.lld "\$@" || exit
-case "\$*" in *"-o app"*--lto-cs-profile-generate*) $top/gate counting ;; *"-o app"*address-map*) $top/gate optimized ;; esac
+case "\$*" in
+*"-o app"*--lto-cs-profile-generate*) $top/gate counting ;;
+*"-o app"*--save-temps*) $top/gate context ;;
+*"-o app"*address-map*) $top/gate optimized ;;
+esac
 END
 printf '#!/bin/sh\nexec %s -B%s "$@"\n' "$real/clang" "$top/tools" >tools/clang
 chmod +x tools/*
@@ -109,12 +113,14 @@ equal "$(count app) $(count twin)" '1 2'
 cmp whole/bin/twin out/bin/twin
 
 # A link that was killed does not generate its finished modules again.
-for link in optimized counting; do
+for link in optimized counting context; do
   killed_at $link 1 "${options[@]}" --build 'ninja -j 1'
-  cache=$(echo work/*/modules-*)
+  cache=$(find work -name 'llvmcache-*' -printf %h -quit)
   cp -lR "$cache" $link
+  echo half >"$cache/Thin-killed.tmp.o"
   killed_again_at $link 2 "${options[@]}" --build 'ninja -j 1'
   for module in "$link"/llvmcache-*; do [[ $module -ef $cache/${module#*/} ]]; done
   optimize 0 "${options[@]}" --build 'ninja -j 1'
+  says 'code was generated for'
   cmp whole/bin/app out/bin/app
 done

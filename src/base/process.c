@@ -61,7 +61,7 @@ static int spawn(const struct command *command, int input, int log, pid_t *child
   return error;
 }
 
-static int open_log(const char *path) {
+int log_open(const char *path) {
   int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (log < 0)
     fatal_errno("cannot write %s", path);
@@ -84,7 +84,7 @@ static struct outcome await(pid_t child, const char *name) {
 }
 
 struct outcome command_run(const struct command *command) {
-  int log = command->log ? open_log(command->log) : 0;
+  int log = command->log ? log_open(command->log) : 0;
   int input = command->input ? capture_open() : 0;
   if (input && (dprintf(input, "%s", command->input) < 0 || lseek(input, 0, SEEK_SET) != 0))
     fatal_errno("cannot pass text to %s", command->argv[0]);
@@ -112,7 +112,7 @@ bool process_attempt(void (*work)(void *context), void *context, const char *log
     fatal_errno("cannot start a process");
   if (child == 0) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent ||
-        dup2(open_log(log), STDERR_FILENO) < 0)
+        dup2(log_open(log), STDERR_FILENO) < 0)
       _exit(EXIT_FAILURE);
     parallel_forget_threads();
     work(context);

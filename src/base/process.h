@@ -37,6 +37,9 @@ char *command_output(const struct command *command);
 int capture_open(void);
 char *capture_finish(int descriptor);
 
+// Such a stream that adds to a named file, and so outlasts a kill.
+int log_open(const char *path);
+
 // Calls `work` in a copy of this process, so that an error there does not stop this one. What it says goes
 // to `log`. Returns whether it came to its end.
 bool process_attempt(void (*work)(void *context), void *context, const char *log);

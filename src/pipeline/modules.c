@@ -11,7 +11,6 @@
 #include "pipeline/relink.h"
 #include "pipeline/targets.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -73,11 +72,9 @@ char *modules_link_and_keep(struct pipeline *pipeline, const char *stage, guint 
   bool can_keep = modules_are_possible(pipeline) && !link->has_outside_bitcode;
   if (!can_keep || !path_exists(said)) {
     path_remove(module_path(pipeline, target, ""));
-    file_write(said, "", 0);
+    path_remove(said);
   }
-  int errors = open(said, O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (errors < 0)
-    fatal_errno("cannot write %s", said);
+  int errors = log_open(said);
   if (can_keep)
     link_and_keep(pipeline, stage, target, link, flags, errors);
   else
